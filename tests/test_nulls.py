@@ -32,7 +32,7 @@ def test_the_transform_equals_moving_the_rows(rng, n, groups, tabulated):
     y_rows = np.array([deal.rows, rng.permutation(n)])
     found = CrossProducts(f, g, blocks).shifted(deal, y_rows, Workers(1))
     x = f(deal.rows).astype(float)
-    expected = np.array([x.T @ g(shifted_rows(deal, r, h)) for r in y_rows for h in range(groups)])
+    expected = np.array([x.T @ g(shifted_rows(deal, r, h)) for h in range(groups) for r in y_rows])
     for block, (a, b) in zip(found, blocks, strict=True):
         np.testing.assert_allclose(block, expected[:, a, b], atol=1e-4 * n**0.5)
 

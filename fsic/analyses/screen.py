@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fsic.analyses.adjustment import adjusted
-from fsic.analyses.pairs import DESCRIBED, Column, Outcome, outcomes_of
+from fsic.analyses.columns import Column
+from fsic.analyses.pairs import DESCRIBED, Outcome, outcomes_of
 from fsic.analyses.plan import TARGET, Plan, plan_screen
 from fsic.inputs.axis import Axis
 from fsic.inputs.frames import frame_like

@@ -147,9 +147,9 @@ class _GramProducts(Products):
             (rows, down), (columns, across) = tile
 
             def transformed(block: Floats) -> Floats:
-                block = walsh_hadamard(block.astype(np.float32).reshape(1, down, -1))
+                block = walsh_hadamard(block.astype(np.float32).reshape(down, -1))
                 block = block.reshape(-1, across).T  # a row's group varies fastest in the deal
-                return np.asarray(walsh_hadamard(block[None]).reshape(across, down, -1))
+                return walsh_hadamard(block).reshape(across, down, -1)
 
             i, j = deal.rows[rows].reshape(-1, down).T.ravel(), deal.rows[columns]
             k = transformed(
@@ -166,4 +166,5 @@ class _GramProducts(Products):
             return found * ((1 if rows == columns else 2) / (down * across))
 
         spectra = sum(workers.map(spectrum, tiles), np.zeros(1))
-        return [np.diagonal(walsh_hadamard(walsh_hadamard(spectra).mT), axis1=1, axis2=2).ravel()]
+        by_shifts = walsh_hadamard(walsh_hadamard(spectra.T).swapaxes(0, 1))
+        return [by_shifts.diagonal().T.ravel()]

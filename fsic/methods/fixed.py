@@ -14,7 +14,7 @@ from fsic.nulls.centring import centred
 from fsic.nulls.pvalue import SMALLEST, STAGES, PValue, Stages, resampled_pvalue
 from fsic.nulls.resampling import ProductDraw
 from fsic.nulls.swaps import CrossProducts, Features
-from fsic.runtime.arrays import Floats, like, subsample
+from fsic.runtime.arrays import Floats, Rows, like, subsample
 from fsic.statistics.moments import moments, whitener
 
 #: Keeps float32 rounding out of the directions in which the locations nearly repeat each other.
@@ -112,7 +112,7 @@ def _inverse_deviations(covariance: Floats) -> Floats:
 
 
 def _features(probe: Probe, table: Table, scale: Floats, study: Study) -> Features:
-    def features(rows: np.ndarray) -> Floats:
+    def features(rows: Rows) -> Floats:
         values = probe.on(table, rows).T
         return values * like(scale, values)
 

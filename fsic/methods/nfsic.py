@@ -137,8 +137,8 @@ def nfsic_test(
             return study.result(METHODS[mode], 0, PValue(1.0))
         if mode == "multiscale":
             scan = Scan.of(study.sample, study.design, study.rng, study.workers)
-            pvalue, draw = scan.test(study.rng, study.workers, study.n_resamples)
-            lead, lag = find_lead(scan, draw.observed, study.sample, study.rng, draw.lag), draw.lag
+            pvalue, seen = scan.test(study.rng, study.workers, study.n_resamples)
+            lead, lag = find_lead(scan, seen, study.sample, study.rng), seen.lag
             finding = Finding(lead, template_of(study.given), count, kernel)
             return study.result(METHODS[mode], lead.statistic, pvalue, lag=lag, finding=finding)
         n_training = 0

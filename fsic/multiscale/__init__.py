@@ -1,4 +1,5 @@
 """The multiscale statistic: NFSIC² for many views of x against many views of y, combined.
 
-margins -> bases -> banks (features and their views) -> side -> members -> scan
+Each side:  margins -> codes -> bases -> sources -> banks -> side -> views -> spread
+Both sides: prior -> members -> evidence -> scan -> lead
 """

@@ -90,10 +90,15 @@ INDEX = {kind: j for j, kind in enumerate(KINDS)}
 PAIR_WEIGHTS = _pair_weights()
 
 
-def view_shares(kinds: list[str]) -> tuple[Indices, Floats]:
-    """Each view's kind, as an index, and its share of that kind's weight."""
-    index = np.array([INDEX[kind] for kind in kinds])
-    return index, 1 / np.bincount(index)[index]
+def families(
+    x_kinds: list[str], y_kinds: list[str], i: Indices, j: Indices
+) -> tuple[Indices, Floats, Floats]:
+    """For the members of views ``i`` and ``j``: their families and shares, and the weights."""
+    x, y = (np.array([INDEX[kind] for kind in kinds]) for kinds in (x_kinds, y_kinds))
+    pairs = (x * len(KINDS))[i] + y[j]
+    present = np.bincount(pairs, minlength=PAIR_WEIGHTS.size) > 0
+    shares = (1 / np.bincount(x)[x])[i] * (1 / np.bincount(y)[y])[j]
+    return (present.cumsum() - 1)[pairs], shares, PAIR_WEIGHTS.ravel()[present]
 
 
 def choose_pairs(x_banks: list[Bank], y_banks: list[Bank]) -> list[tuple[Bank, Bank]]:
@@ -107,7 +112,7 @@ def choose_pairs(x_banks: list[Bank], y_banks: list[Bank]) -> list[tuple[Bank, B
     # Pairs of equal density stand or fall together, so x and y are treated alike.
     spent = (density.ravel() >= density[..., None] * (1 - 1e-9)) @ costs.ravel()
     chosen = (spent <= budget) & (density >= least)
-    return [(x_banks[i], y_banks[j]) for i, j in np.argwhere(chosen)]
+    return [(x_banks[i], y_banks[j]) for i, j in np.argwhere(chosen).tolist()]
 
 
 def _kinds_held(banks: list[Bank]) -> Floats:
@@ -115,4 +120,4 @@ def _kinds_held(banks: list[Bank]) -> Floats:
     for row, bank in zip(held, banks, strict=True):
         for kind, count in Counter(bank.kinds).items():
             row[INDEX[kind]] = count
-    return np.asarray(held / np.maximum(held.sum(axis=0), 1))
+    return held / np.maximum(held.sum(axis=0), 1)

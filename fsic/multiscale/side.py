@@ -1,134 +1,140 @@
-"""One side of the test: its rows as codes, and the banks that suit its columns.
+"""The banks that suit a side's columns.
 
-Everything here depends on the side's values alone, never on their order or on the other side's
-values, so re-pairing the rows leaves it unchanged.
+They depend on the side's values alone, never on their order or on the other side's values, so
+re-pairing the rows leaves them unchanged.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import lru_cache
 
 import numpy as np
 
-from fsic.inputs.table import Table
-from fsic.multiscale import column_views, joint_views
-from fsic.multiscale.banks import Bank, Source, View, folded, lookup
-from fsic.multiscale.bases import Basis, basis_of
-from fsic.multiscale.codes import Codes, encoded
-from fsic.multiscale.margins import BINS, Margin, coded, fit_margin
-from fsic.runtime.arrays import Array, Indices, is_sparse, like, namespace, on_host
-from fsic.runtime.workers import interruptible
+from fsic.multiscale import column_views, kernel_views, score_views
+from fsic.multiscale.banks import Bank, View, bundled
+from fsic.multiscale.bases import Bases, Tables
+from fsic.multiscale.codes import Codes
+from fsic.multiscale.kernel_views import Space
+from fsic.multiscale.sources import Source, folded, joined, lookup, owners
+from fsic.runtime.arrays import Array, Floats, Indices, like, namespace, on_host
 
-MOST_STRATA = 16
-#: The scores of x times the scores of y stay near this.
-SCORE_PRODUCTS = 2**16
+#: The scores of x times the scores of y stay near this; a side keeps from 256 to 2,048.
+SCORE_PRODUCTS, LEAST_SCORES, MOST_SCORES = 2**16, 256, 2048
+#: So many landmarks, for sides with at most so many scores.
+LANDMARKS = {16: MOST_SCORES, 48: 12, 128: 6}
+MOST_QUADRATIC = 210
+MOST_STRATA, LEAST_STRATUM = 16, 8
 
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    codes: Codes
-    margins: list[Margin]
     banks: list[Bank]
-    #: The standardised linear features that joint views are built on; None for a lone column.
+    #: For several columns: the standardised linear features that joint views are built on.
     scores: Source | None = None
-
-    @classmethod
-    def of(cls, table: Table, other_columns: int, rng: np.random.Generator) -> Self:
-        most_levels = int(np.clip(512 // len(table.axes), 16, BINS - 1))
-        axes = interruptible(table.axes)
-        if is_sparse(table.data):
-            margins = [fit_margin(table.values(axis), axis, most_levels, rng) for axis in axes]
-            return cls.from_codes(encoded(table, margins), margins, other_columns)
-        found = [coded(table.values(axis), axis, most_levels, rng) for axis in axes]
-        margins, columns = [margin for margin, _ in found], [codes for _, codes in found]
-        return cls.from_codes(
-            Codes(namespace(columns[0]).stack(columns, axis=1)), margins, other_columns
-        )
-
-    @classmethod
-    def from_codes(cls, codes: Codes, margins: list[Margin], other_columns: int) -> Self:
-        bases = [basis_of(margin.counts) for margin in margins]
-        if len(margins) > 1:
-            most = int(np.clip(SCORE_PRODUCTS // other_columns, BINS, 2048))
-            return cls(codes, margins, *_joint_banks(codes, margins, bases, most))
-        if margins[0].has_levels:
-            return cls(codes, margins, list(column_views.lone_category(bases[0])))
-        return cls(codes, margins, list(column_views.lone_number(bases[0], codes.n)))
-
-    def within(self, strata: Indices) -> Self:
-        """With views of each large stratum, since dependence of opposite signs would cancel."""
-        sizes = np.bincount(strata)
-        large = np.argsort(-sizes, kind="stable")[: min(MOST_STRATA, np.sum(sizes >= 8))]
-        if len(large) < 2:
-            return self
-        place = np.full(len(sizes), len(large), dtype=np.uint8)
-        place[large] = np.arange(len(large))
-        lead = self.banks[0].source
-        count = min(lead.width, 8 if self.scores or self.margins[0].has_levels else 2)
-        masks = np.eye(len(large) + 1, len(large), dtype=np.float32)
-
-        def compute(codes: Array, scores: Array) -> Array:
-            xp = namespace(codes)
-            mask = xp.take(like(masks, codes), xp.astype(codes[:, -1], xp.int64), axis=0)
-            masked = mask[:, :, None] * lead.compute(codes, scores)[:, None, :count]
-            return xp.reshape(masked, (codes.shape[0], -1))
-
-        source = Source(compute, np.tile(lead.reach[:count], (len(large), 1)))
-        views = [View("across-strata", np.tile(weights, len(large))) for weights in np.eye(count)]
-        bank = Bank(source, source.width, views, ["in-stratum"] * source.width, orthogonal=True)
-        return replace(
-            self, codes=replace(self.codes, extra=place[strata]), banks=[*self.banks, bank]
-        )
-
-    def features(self, sources: list[Source], codes: Array) -> Array:
-        scores = self.scores.compute(codes, None) if self.scores else None
-        parts = [scores if s is self.scores else s.compute(codes, scores) for s in sources]
-        return parts[0] if len(parts) == 1 else namespace(codes).concat(parts, axis=1)
+    #: For a lone column, whose features are a table: the rows in each code.
+    counts: Indices | None = None
 
 
-def _joint_banks(
-    codes: Codes, margins: list[Margin], bases: list[Basis], most: int
-) -> tuple[list[Bank], Source]:
-    n, d = codes.n, len(margins)
-    numbers = {j: basis for j, basis in enumerate(bases) if not margins[j].has_levels}
-    tables = {
-        j: b.polynomials[:, :1] if j in numbers else b.indicators for j, b in enumerate(bases)
-    }
-    views: list[View] = []
-    wide: list[Bank] = []
-    sample = on_host(codes(codes.canonical_rows))
-    if sum(table.shape[1] for table in tables.values()) > most:
-        spreads = {j: column_views.level_scales(bases[j]) for j in tables.keys() - numbers.keys()}
-        tables = {j: table * spreads.get(j, 1) for j, table in tables.items()}
-        source = folded(tables, d, most)
-        wide += joint_views.unfolded_factors(tables, sample, codes)
-        scales, alone = np.ones(source.width), ["each-line"] * source.width
-    else:
-        source, owners = lookup(tables, d)
-        scales = np.ones(source.width)
-        for j in sorted(tables.keys() - numbers.keys()):
-            views.append(
-                View("each-levels", column_views.level_views(bases[j], owners == j)[0].weights)
-            )
-            scales[owners == j] = column_views.level_scales(bases[j])
-        alone = ["each-line" if j in numbers else "each-level" for j in owners]
-    banks = [Bank(source, source.width, [*views, View("lines", scales**2)], alone), *wide]
+def fit_side(codes: Codes, other_columns: int) -> Side:
+    if len(codes.margins) == 1:
+        return _lone_column(*codes.margins[0].pattern)
+    most = min(max(SCORE_PRODUCTS // other_columns, LEAST_SCORES), MOST_SCORES)
+    return _several_columns(codes, most)
 
-    scores = source.compute(sample, None)
-    metric = scales.astype(np.float32)
-    variances, axes = joint_views.principal_axes((scores - scores.mean(axis=0)) * metric)
-    everywhere = np.full(d, 1 / d)
-    banks += joint_views.factors(scales, variances, axes, source.reach)
-    banks += joint_views.interactions(
-        column_views.squares(numbers, d, most), source.reach, sample, scores
+
+def within_strata(side: Side, codes: Codes, strata: Indices) -> tuple[Side, Codes]:
+    """Add views of each large stratum, since dependence of opposite signs would cancel."""
+    sizes = np.bincount(strata)
+    large = np.argsort(-sizes, kind="stable")[: min(MOST_STRATA, np.sum(sizes >= LEAST_STRATUM))]
+    if len(large) < 2:
+        return side, codes
+    place = np.full(len(sizes), len(large), dtype=np.uint8)
+    place[large] = np.arange(len(large))
+    lines = side.scores or side.banks[0].source
+    count = min(lines.width, 8 if side.scores or codes.margins[0].has_levels else 2)
+    masks = np.eye(len(large) + 1, len(large), dtype=np.float32)
+
+    def compute(codes: Array, scores: Array) -> Array:
+        xp = namespace(codes)
+        mask = xp.take(like(masks, codes), xp.astype(codes[:, -1], xp.int64), axis=0)
+        values = lines.compute(codes, None) if scores is None else scores
+        return xp.reshape(mask[:, None, :] * values[:, :count, None], (codes.shape[0], -1))
+
+    source = Source(compute, lines.reach[:count].repeat(len(large), axis=0))
+    views = [View.run("across-strata", j * len(large), (j + 1) * len(large)) for j in range(count)]
+    bank = Bank(source, source.width, views, ["in-stratum"] * source.width, orthogonal=True)
+    return Side([*side.banks, bank], side.scores), replace(codes, extra=place[strata])
+
+
+@lru_cache(maxsize=128)
+def _lone_column(pattern: bytes, has_levels: bool) -> Side:
+    counts = np.frombuffer(pattern, dtype=np.intp)
+    bases = Bases([counts])
+    if has_levels:
+        return Side(list(column_views.lone_category(bases)), counts=counts)
+    return Side(list(column_views.lone_number(bases, int(counts.sum()))), counts=counts)
+
+
+def _several_columns(codes: Codes, most: int) -> Side:
+    bases, sample = Bases([m.counts for m in codes.margins]), on_host(codes(codes.canonical_rows))
+    has_levels = np.array([margin.has_levels for margin in codes.margins])
+    numbers = np.flatnonzero(~has_levels)
+    graded = numbers[bases.sizes[numbers] > 2]
+    banks, scales = _lines(bases, numbers, np.flatnonzero(has_levels), sample, codes, most)
+    source = banks[0].source
+    everywhere = np.full(len(has_levels), 1 / len(has_levels))
+    space = Space(source.compute(sample, None), scales, everywhere)
+
+    variances, axes = score_views.principal_axes(space.points - space.points.mean(axis=0))
+    banks += score_views.factors(scales, variances, axes, source.reach)
+    squares = column_views.squares(bases, graded, most)
+    if squares:
+        banks.append(Bank.singly("each-square", squares))
+    products = [score_views.products(source.reach, order) for order in score_views.PRODUCTS]
+    banks += filter(None, products)
+    banks += column_views.curves(bases, numbers, codes.n)
+    banks += column_views.spots(bases, graded)
+    banks = list(bundled(banks, source))
+
+    if pairs := products[0]:
+        both = joined([squares, pairs.source]) if squares else pairs.source
+        if both.width <= min(MOST_QUADRATIC, len(sample) // 3):
+            values, reach = both.compute(sample, space.scores), both.reach.mean(axis=0)
+            banks.append(kernel_views.whitened("quadratic", both.compute, values, reach))
+    banks += kernel_views.smooth_kernel(space)
+    for count, most_scores in LANDMARKS.items():
+        if count <= codes.n // 2 and source.width <= most_scores:
+            banks += kernel_views.landmarks(f"landmarks-{count}", space, count)
+    if len(variances) > 4 and codes.n >= 48:
+        leading, reach = axes[:, :3], (axes[:, :3] ** 2).mean(axis=1) @ source.reach
+        plane = Space(space.scores, scales[:, None] * leading, reach)
+        banks += kernel_views.landmarks("clusters", plane, 12)
+    return Side(banks, source)
+
+
+def _lines(
+    bases: Bases, numbers: Indices, categories: Indices, sample: Array, codes: Codes, most: int
+) -> tuple[list[Bank], Floats]:
+    """The bank of the scores, first, and the scale that makes each column count alike."""
+    n_columns = len(bases.sizes)
+    tables = [bases.powers(numbers, slice(1))] if len(numbers) else []
+    levels = {j: bases.indicators(j) for j in categories}
+    scales = {j: column_views.level_scales(bases.shares(j)) for j in categories}
+    if len(numbers) + bases.sizes[categories].sum() > most:
+        tables += [Tables.of(j, levels[j].values[0] * scales[j]) for j in categories]
+        source = folded(tables, n_columns, most)
+        lines = Bank(source, most, [View("lines", slice(None))], ["each-line"] * most)
+        return [lines, *score_views.unfolded_factors(tables, sample, codes)], np.ones(most)
+    tables += levels.values()
+    source, scale = (
+        lookup(tables, n_columns),
+        np.concatenate([[1] * len(numbers), *scales.values()]),
     )
-    banks += column_views.curves(numbers, d, n)
-    banks += column_views.spots(numbers, d)
-    banks += joint_views.smooth_kernel(scores, metric, everywhere)
-    for count, most_scores in ((16, most), (48, 12), (128, 6)):
-        if count <= n // 2 and source.width <= most_scores:
-            banks += joint_views.landmarks(f"landmarks-{count}", scores, metric, count, everywhere)
-    if len(variances) > 4 and n >= 48:
-        leading = (scales[:, None] * axes[:, :3]).astype(np.float32)
-        reach = (axes[:, :3] ** 2).mean(axis=1) @ source.reach
-        banks += joint_views.landmarks("clusters", scores, leading, 12, reach)
-    return banks, source
+    starts = len(numbers) + owners(tables)[len(numbers) :].searchsorted(categories)
+    views = [
+        View("each-levels", slice(start, start + bases.sizes[j]), 1 - bases.shares(j))
+        for j, start in zip(categories, starts, strict=True)
+    ]
+    alone = ["each-line"] * len(numbers) + ["each-level"] * (source.width - len(numbers))
+    return [
+        Bank(source, source.width, [*views, View("lines", slice(None), scale**2)], alone)
+    ], scale

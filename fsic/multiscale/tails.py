@@ -1,4 +1,7 @@
-"""How surprising a member's NFSIC² is: -log of its approximate p-value under permutation."""
+"""How surprising a member's NFSIC² is: -log of its approximate p-value under permutation.
+
+Both functions cancel few digits, so that float32 will do.
+"""
 
 import numpy as np
 
@@ -7,12 +10,12 @@ from fsic.runtime.arrays import Floats
 
 def gamma_surprise(value: Floats, shape: Floats) -> Floats:
     """-log P(Gamma(shape) > value) for values above the mean, to within a few tenths."""
-    from scipy.special import gammaln
-
-    value = np.maximum(value, shape)
-    excess = value - shape + 1
-    mills = (excess + np.sqrt(excess**2 + 2.5 * shape)) / 2
-    return np.asarray(value - shape * np.log(value) + gammaln(shape) + np.log(mills))
+    excess = np.maximum(value - shape, 0)
+    mills = excess + 1
+    mills += np.sqrt(mills * mills + 2.5 * shape)
+    # Γ(s) is close to √(2π(s + 1/6)) (s / e)^s / s, even as s nears 0 (Gosper).
+    mills *= np.sqrt(np.pi / 2 * (shape + 1 / 6)) / shape
+    return excess - shape * np.log1p(excess / shape) + np.log(mills)
 
 
 def tempered(surprise: Floats, coarseness: Floats) -> Floats:
@@ -20,5 +23,5 @@ def tempered(surprise: Floats, coarseness: Floats) -> Floats:
 
     ``coarseness`` is the size of one row's term against the standard deviation of the sum.
     """
-    u = np.sqrt(2 * np.maximum(surprise, 0)) * coarseness + 1e-4
-    return np.asarray(surprise * 2 * ((1 + u) * np.log1p(u) - u) / u**2)
+    u = np.maximum(np.sqrt(2 * np.maximum(surprise, 0)) * coarseness, 0.01)
+    return surprise * 2 * ((1 + u) * np.log1p(u) - u) / (u * u)

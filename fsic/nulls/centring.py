@@ -10,10 +10,11 @@ from fsic.runtime.arrays import (
     Array,
     Floats,
     Indices,
+    Rows,
+    blocks_of,
     like,
     namespace,
     on_host,
-    row_blocks,
     take_rows,
 )
 from fsic.runtime.workers import Workers
@@ -29,11 +30,10 @@ def centred(features: Features, width: int, design: Design, workers: Workers) ->
     could only drown the signal.
     """
     n, blocks = design.n, design.blocks
-    stored = features(np.arange(n)) if n * width <= STORED_VALUES else None
+    stored = features(slice(0, n)) if n * width <= STORED_VALUES else None
 
     def sums(part: slice) -> tuple[Indices, Floats]:
-        rows = np.arange(part.start, part.stop)
-        values = on_host(features(rows) if stored is None else stored[part, :])
+        values = on_host(features(part) if stored is None else stored[part, :])
         if blocks is None:
             return np.zeros(1, dtype=int), np.ones((1, len(values)), values.dtype) @ values
         order = np.argsort(blocks[part], kind="stable")
@@ -42,15 +42,15 @@ def centred(features: Features, width: int, design: Design, workers: Workers) ->
 
     sizes = np.array([n]) if blocks is None else np.bincount(blocks)
     means = np.zeros((len(sizes), width))
-    parts = row_blocks(n, max(256, VALUES_PER_TASK // width))
+    parts = blocks_of(n, width, VALUES_PER_TASK)
     for present, total in (workers.map if stored is None else map)(sums, parts):
         means[present] += total / sizes[present, None]
 
-    def centre(rows: Indices, values: Array = None) -> Array:
+    def centre(rows: Rows, values: Array = None) -> Array:
         values = features(rows) if values is None else values
         xp = namespace(values)
         shifts = xp.astype(like(means, values), values.dtype)
         values -= shifts if blocks is None else take_rows(shifts, blocks[rows])
         return xp.astype(values, xp.float32, copy=False)
 
-    return centre if stored is None else partial(take_rows, centre(np.arange(n), stored))
+    return centre if stored is None else partial(take_rows, centre(slice(0, n), stored))

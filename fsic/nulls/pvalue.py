@@ -53,13 +53,14 @@ def resampled_pvalue(
                 "The statistic overflowed. Rescale the columns with extreme values."
             )
         rank = rank_pvalues(statistics[:1], np.sort(statistics[1:]))
-        result = PValue(rank.item(), len(statistics) - 1)
-        if result.value > unremarkable > 0:
+        result = bounded(rank.item(), len(statistics) - 1, tail_bound)
+        if result.value > unremarkable > 0 or (result.is_bound and result.value <= DECISIVE):
             break
-        if tail_bound and result.value == 1 / len(statistics):
-            bound = max(tail_bound(), SMALLEST)
-            if bound < result.value:
-                result = PValue(bound, result.n_resamples, is_bound=True)
-            if bound <= DECISIVE:
-                break
     return result
+
+
+def bounded(rank: float, n_resamples: int, tail_bound: Callable[[], float] | None) -> PValue:
+    """The p-value by rank, or the tail bound if the data beat every resample and it is smaller."""
+    if tail_bound and rank == 1 / (n_resamples + 1) and (bound := tail_bound()) < rank:
+        return PValue(max(bound, SMALLEST), n_resamples, is_bound=True)
+    return PValue(rank, n_resamples)

@@ -14,8 +14,12 @@ from fsic.runtime.workers import Workers
 #: One statistic for each resample, from each block's resamples × p × q cross-products.
 Statistic: TypeAlias = Callable[[list[Floats]], Floats]
 
-MOST_PRODUCTS = 2**23
-BATCH_VALUES = 2**21
+#: The values in one orbit's products at most, and in a batch of orbits as a rule.
+MOST_PRODUCTS, BATCH_VALUES = 2**23, 2**21
+#: A pass over this many values of features is worth sharing among threads.
+LONG_PASS = 2**24
+#: With this many rows in each group, more shifts hardly lengthen a pass.
+DEEP = 200
 
 
 class ProductDraw:
@@ -53,7 +57,7 @@ class ProductDraw:
         """The stages worth running: a pass over many rows costs the same with more shifts."""
         if not self.design.is_free or self.products.counts_faster(self.design.n, stages[0][0]):
             return stages
-        free = min(self.design.n // 200, self._most_groups)
+        free = min(self.design.n // DEEP, self._most_groups)
         return stages[max((j for j, (count, _) in enumerate(stages) if count <= free), default=0) :]
 
     def __call__(self, count: int) -> Floats:
@@ -83,8 +87,7 @@ class ProductDraw:
         deal = self.design.deal(min(count, self._most_groups), self.rng)
         parts = row_blocks(-(-count // deal.groups), self._batch(deal.groups))
 
-        def orbits(task: tuple[slice, np.random.Generator]) -> Floats:
-            part, rng = task
+        def orbits(part: slice, rng: np.random.Generator) -> Floats:
             y_rows = self.design.pairings(part.stop - max(part.start, 1), rng)
             if not self.design.is_free:
                 y_rows = y_rows[:, deal.rows]
@@ -98,10 +101,8 @@ class ProductDraw:
             return self.statistic(products)
 
         # With many rows the threads share each pass instead, which keeps their tasks short.
-        run = map if self.design.n * self.products.width > 2**24 else self.workers.map
-        return np.concatenate(
-            list(run(orbits, list(zip(parts, self.rng.spawn(len(parts)), strict=True))))
-        )
+        pool = Workers(1) if self.design.n * self.products.width > LONG_PASS else self.workers
+        return np.concatenate(list(pool.map_seeded(orbits, parts, self.rng)))
 
     @property
     def _most_groups(self) -> int:

@@ -10,16 +10,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from math import prod
 from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
-from array_api_compat import is_numpy_array
 
 from fsic.runtime.arrays import (
     Array,
     Floats,
     Indices,
+    Rows,
+    blocks_of,
+    is_numpy,
     like,
     namespace,
     on_host,
@@ -29,11 +32,17 @@ from fsic.runtime.arrays import (
 from fsic.runtime.workers import Workers
 
 #: Centred float32 features of the given rows, as rows × features.
-Features: TypeAlias = Callable[[Indices], Array]
+Features: TypeAlias = Callable[[Rows], Array]
 #: The features of x and of y whose products are wanted.
 Block: TypeAlias = tuple[slice, slice]
 
 VALUES_PER_TASK = 2**20
+#: With fewer rows from each group in a task, adding up its spectra costs more than making them.
+LEAST_DEPTH = 32
+#: A histogram's own products cost as much as counting this many rows.
+HISTOGRAM_ROWS = 100_000
+#: The transform multiplies by Hadamard matrices of at most 2 to this power.
+RADIX_BITS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +52,7 @@ class Tabulated:
     codes: Array
     table: Array
 
-    def __call__(self, rows: Indices) -> Array:
+    def __call__(self, rows: Rows) -> Array:
         return take_rows(self.table, take_rows(self.codes, rows))
 
 
@@ -70,7 +79,10 @@ class Products(ABC):
 
     @abstractmethod
     def shifted(self, deal: Deal, y_rows: Indices, workers: Workers) -> list[Floats]:
-        """The sums for each row of ``y_rows``, the partners of ``deal.rows``, under every shift."""
+        """The sums under every shift, and within each shift for each row of ``y_rows``.
+
+        A row of ``y_rows`` holds the partners of ``deal.rows``. The first shift moves nothing.
+        """
 
     def paired(self, pairings: Indices, workers: Workers) -> list[Floats]:
         """The sums under each pairing (rows of y for the rows of x)."""
@@ -94,22 +106,20 @@ class CrossProducts(Products):
         if self.counts_faster(len(deal.rows), deal.groups):
             return self._counted(deal, y_rows, workers)
         most_rows = VALUES_PER_TASK // (self.width * len(y_rows))
-        tasks = deal.parts(max(32, most_rows // deal.groups) * deal.groups)
-        parts = workers.map(
+        tasks = deal.parts(max(LEAST_DEPTH, most_rows // deal.groups) * deal.groups)
+        parts = (workers.map if len(tasks) > 2 else map)(
             lambda task: self._spectra(deal.rows[task[0]], y_rows[:, task[0]], task[1]), tasks
         )
         spectra = next(parts)
         for part in parts:
             for total, spectrum in zip(spectra, part, strict=True):
-                total[:, : spectrum.shape[1], ...] += spectrum  # rows that stay are frequency 0
-        products = [on_host(walsh_hadamard(spectrum)) for spectrum in spectra]
-        return [product.reshape(-1, *product.shape[2:]) for product in products]
+                total[: spectrum.shape[0], ...] += spectrum  # rows that stay are frequency 0
+        blocks = [on_host(walsh_hadamard(spectrum)) for spectrum in spectra]
+        return [block.reshape(-1, *block.shape[2:]) for block in blocks]
 
     def counts_faster(self, n: int, groups: int) -> bool:
-        tabulated = all(
-            isinstance(f, Tabulated) and is_numpy_array(f.codes) for f in (self.x, self.y)
-        )
-        return tabulated and groups * (n + 100_000) < self.width * n
+        tabulated = all(isinstance(f, Tabulated) and is_numpy(f.codes) for f in (self.x, self.y))
+        return tabulated and groups * (n + HISTOGRAM_ROWS) < self.width * n
 
     def _counted(self, deal: Deal, y_rows: Indices, workers: Workers) -> list[Floats]:
         x, y = cast(Tabulated, self.x), cast(Tabulated, self.y)
@@ -122,20 +132,20 @@ class CrossProducts(Products):
         x_dealt, y_dealt = by_group(x_keys), by_group(y_keys)
 
         def products(task: tuple[int, int]) -> Floats:
-            pairing, shift = task
+            shift, pairing = task
             moved = (x_dealt + y_dealt[pairing, groups ^ shift]).ravel()
-            pieces = [moved[part] for part in row_blocks(deal.dealt, 2**18)]
+            pieces = [moved[part] for part in blocks_of(deal.dealt, 1)]
             pieces.append(x_keys[deal.dealt :] + y_keys[pairing, deal.dealt :])
             counts = sum(np.bincount(piece, minlength=prod(cells)) for piece in pieces)
             return np.asarray(x.table.T @ (np.reshape(counts, cells).astype(np.float32) @ y.table))
 
-        tasks = [(pairing, shift) for pairing in range(len(y_rows)) for shift in groups.tolist()]
+        tasks = list(product(range(deal.groups), range(len(y_rows))))
         full = np.array(list(workers.map(products, tasks)))
         return [full[:, a, b] for a, b in self.blocks]
 
     def _spectra(self, x_rows: Indices, y_rows: Indices, groups: int) -> list[Array]:
         def by_group(features: Features, rows: Indices) -> Array:
-            rows = rows.reshape(len(rows), -1, groups).mT
+            rows = rows.reshape(len(rows), -1, groups).transpose(2, 0, 1)
             values = features(rows.ravel())
             return namespace(values).reshape(values, (*rows.shape, -1))
 
@@ -143,28 +153,29 @@ class CrossProducts(Products):
 
 
 def spectra_of(x: Array, y: Array, blocks: Sequence[Block]) -> list[Array]:
-    """For features as pairings × groups × rows × features: the transforms of their products.
+    """For features as groups × pairings × rows × features: the transforms of their products.
 
     They add up over runs of rows, and ``walsh_hadamard`` turns a sum into the products by shift.
     """
-    x, y = walsh_hadamard(x, 1 / x.shape[1]), walsh_hadamard(y)
-    return [x[..., a].mT @ y[..., b] for a, b in blocks]
+    x, y = walsh_hadamard(x, inverse=True).mT, walsh_hadamard(y)
+    return [x[..., a, :] @ y[..., b] for a, b in blocks]
 
 
-def walsh_hadamard(array: Array, scale: float = 1.0) -> Array:
-    """The transform along axis 1, as products with small Hadamard matrices."""
-    xp, shape = namespace(array), array.shape
-    bits = int(shape[1]).bit_length() - 1
-    before = shape[0]
-    for passes in range(-(-bits // 5), 0, -1):
-        size = 2 ** (bits // passes)
-        matrix = like(_hadamard(size) * np.float32(scale), array)
-        array = matrix @ xp.reshape(array, (before, size, -1))
-        before, bits, scale = before * size, bits - bits // passes, 1.0
+def walsh_hadamard(array: Array, inverse: bool = False) -> Array:
+    """The transform along the first axis, as products with small Hadamard matrices."""
+    xp, shape, before = namespace(array), array.shape, 1
+    for matrix in _factors(shape[0], inverse):
+        array = like(matrix, array) @ xp.reshape(array, (before, len(matrix), -1))
+        before *= len(matrix)
     return xp.reshape(array, shape)
 
 
 @cache
-def _hadamard(size: int) -> Floats:
-    index = np.arange(size)
-    return np.where(np.bitwise_count(index[:, None] & index) % 2, -1, 1).astype(np.float32)
+def _factors(size: int, inverse: bool) -> list[Floats]:
+    bits = size.bit_length() - 1
+    passes, factors = -(-bits // RADIX_BITS), []
+    for done in range(passes):
+        index = np.arange(2 ** ((bits + done) // passes))
+        signs = np.where(np.bitwise_count(index[:, None] & index) % 2, -1, 1)
+        factors.append((signs / len(index) if inverse else signs).astype(np.float32))
+    return factors

@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from array_api_compat import array_namespace, device, is_numpy_array
+from array_api_compat import array_namespace, device
 from numpy.typing import NDArray
 
 #: An array of any library that follows the array API standard.
@@ -14,23 +14,30 @@ Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = slice | Indices
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
 
+#: Work on about this many values at a time stays in cache, and still outweighs Python's overhead.
+BLOCK_VALUES = 2**18
+
+
+def is_numpy(array: object) -> bool:
+    return isinstance(array, np.ndarray)
+
 
 def namespace(array: Array) -> Any:
     """The array's library. NumPy follows the standard by itself, faster than through a shim."""
-    return np if is_numpy_array(array) else array_namespace(array)
+    return np if is_numpy(array) else array_namespace(array)
 
 
 def like(values: Any, array: Array) -> Array:
     """Host values as an array on the device of ``array``."""
-    if is_numpy_array(array):
+    if is_numpy(array):
         return np.asarray(values)
-    owned = np.array(values) if is_numpy_array(values) else values  # PyTorch needs plain strides
+    owned = np.array(values) if is_numpy(values) else values  # PyTorch needs plain strides
     return namespace(array).asarray(owned, device=device(array))
 
 
 def on_host(array: Array) -> Any:
     """Any array as a NumPy array."""
-    return array if is_numpy_array(array) else np.from_dlpack(array, device="cpu")
+    return array if is_numpy(array) else np.from_dlpack(array, device="cpu")
 
 
 def is_sparse(array: Array) -> bool:
@@ -40,9 +47,9 @@ def is_sparse(array: Array) -> bool:
 def take_rows(array: Array, rows: Rows) -> Array:
     if isinstance(rows, slice):
         return array[slice(*rows.indices(array.shape[0])), ...]
-    if is_numpy_array(array) and array.flags.c_contiguous:
+    if is_numpy(array) and array.flags.c_contiguous:
         return array.take(rows, axis=0)
-    if is_numpy_array(array) or is_sparse(array):
+    if is_numpy(array) or is_sparse(array):
         return array[rows]  # np.take would copy a strided array whole
     xp = namespace(array)
     return xp.take(array, xp.astype(like(rows, array), xp.int64), axis=0)
@@ -50,6 +57,11 @@ def take_rows(array: Array, rows: Rows) -> Array:
 
 def row_blocks(n: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def blocks_of(n: int, width: int, values: int = BLOCK_VALUES) -> list[slice]:
+    """Blocks of rows that hold about this many values, at ``width`` values a row."""
+    return row_blocks(n, max(1, values // width))
 
 
 def subsample(n: int, size: int, rng: np.random.Generator) -> Indices:

@@ -95,6 +95,16 @@ class Workers:
             self._advance()
             yield answer
 
+    def map_seeded(
+        self,
+        function: Callable[[Task, np.random.Generator], Answer],
+        tasks: Sequence[Task],
+        rng: np.random.Generator,
+    ) -> Iterator[Answer]:
+        """Each task gets a generator of its own, so the threads' timing changes nothing."""
+        rngs = rng.spawn(len(tasks)) if len(tasks) > 1 else [rng]
+        return self.map(lambda task: function(*task), list(zip(tasks, rngs, strict=True)))
+
     def _on_threads(
         self, function: Callable[[Task], Answer], tasks: Sequence[Task]
     ) -> Iterator[Answer]:

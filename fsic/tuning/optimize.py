@@ -10,7 +10,6 @@ from fsic.kernels.probe import Probe
 from fsic.multiscale.lead import CLEAR, Lead, find_lead
 from fsic.multiscale.scan import Scan
 from fsic.nulls.designs import Design
-from fsic.nulls.resampling import ProductDraw
 from fsic.runtime.arrays import Floats, subsample
 from fsic.runtime.workers import Workers
 from fsic.tuning.start import starting_probes
@@ -40,8 +39,8 @@ def scout(
         if lead.effect_size**2 * FIRST_ROWS > 2 * CLEAR:
             return lead, 0
     scan = Scan.of(sample, design, rng, workers)
-    draw = ProductDraw(scan.products, scan.statistic, design, rng, workers)
-    return find_lead(scan, draw.observed, sample, rng, draw.lag), draw.lag
+    seen = scan.observe(rng, workers)
+    return find_lead(scan, seen, sample, rng), seen.lag
 
 
 def tune(lead: Lead, count: int, kernel: str) -> Tuned:
