@@ -11,6 +11,7 @@ from fsic.inputs.sample import Sample
 from fsic.inputs.table import Table
 from fsic.runtime.checks import warn
 
+INSPECTED_ROWS, INSPECTED_COLUMNS = 1000, 16
 CONSTANT = "is constant"
 IDENTIFIER = "has a different level in nearly every row, like an ID"
 NUMBER_AS_TEXT = re.compile(r"\s*[-+$€£]?\d[\d.,\s]*(e[-+]?\d+)?%?\s*", re.IGNORECASE)
@@ -59,11 +60,16 @@ def _testable(table: Table, argument: str) -> Table:
 
 def is_autocorrelated(table: Table) -> bool:
     """Whether some leading column resembles itself one row later, far beyond chance."""
-    numbers = table.select(table.axes[:16]).host_numbers(slice(0, min(table.n, 1000)))
-    ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in numbers.T])
-    centred = ranks - ranks.mean(axis=0)
-    least = max(0.4, 3.5 / np.sqrt(len(ranks)))
-    return bool(((centred[1:] * centred[:-1]).sum(axis=0) > least * (centred**2).sum(axis=0)).any())
+    rows = slice(0, min(table.n, INSPECTED_ROWS))
+    least = max(0.4, 3.5 / rows.stop**0.5)
+    for column in table.select(table.axes[:INSPECTED_COLUMNS]).host_numbers(rows).T:
+        order = column.argsort()
+        ordered, ranks = column[order], np.empty(len(column))
+        ranks[order] = ordered.searchsorted(ordered)
+        ranks -= ranks.sum() / len(ranks)
+        if ranks[1:] @ ranks[:-1] > least * (ranks @ ranks):
+            return True
+    return False
 
 
 def warn_of_row_order(subjects: str = "x and y are both") -> None:

@@ -78,8 +78,10 @@ class Table:
 
     def is_constant(self, axis: Axis) -> bool:
         values = self.values(axis)
+        if values[0] != values[-1]:
+            return False
         xp = namespace(values)
-        return bool(values[0] == values[-1]) and bool(xp.min(values) == xp.max(values))
+        return bool(xp.min(values) == xp.max(values))
 
     def snapshot(self, rows: Indices) -> Self:
         """A copy of a few rows, on the host, that holds no reference to the user's data."""

@@ -99,6 +99,6 @@ def prepare(x: Any, y: Any, **options: Unpack[Options]) -> Study:
     given = read if rows is None else read.take(rows)
     study = Study.of(given, design, options, n_trimmed=read.n - given.n)
     sides = () if study.is_empty or not design.is_free else (study.sample.x, study.sample.y)
-    if sides and all(map(is_autocorrelated, sides)):
+    if sides and all(map(is_autocorrelated, sorted(sides, key=lambda side: len(side.axes)))):
         warn_of_row_order()
     return study

@@ -57,7 +57,7 @@ class ProductDraw:
         """The stages worth running: a pass over many rows costs the same with more shifts."""
         if not self.design.is_free or self.products.counts_faster(self.design.n, stages[0][0]):
             return stages
-        free = min(self.design.n // DEEP, self._most_groups)
+        free = min(self.design.n // DEEP, BATCH_VALUES // self.products.entries)
         return stages[max((j for j, (count, _) in enumerate(stages) if count <= free), default=0) :]
 
     def __call__(self, count: int) -> Floats:

@@ -42,7 +42,7 @@ LEAST_DEPTH = 32
 #: A histogram's own products cost as much as counting this many rows.
 HISTOGRAM_ROWS = 100_000
 #: The transform multiplies by Hadamard matrices of at most 2 to this power.
-RADIX_BITS = 5
+RADIX_BITS = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ def on_host(array: Array) -> Any:
 
 
 def is_sparse(array: Array) -> bool:
-    return type(array).__module__.startswith("scipy.sparse")
+    return hasattr(array, "tocsr")
 
 
 def take_rows(array: Array, rows: Rows) -> Array:
