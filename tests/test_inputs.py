@@ -7,12 +7,14 @@ import time
 from decimal import Decimal
 from functools import partial
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from literal import assert_level, simulate
+from scipy import sparse
 
 import fsic
 
@@ -72,6 +74,13 @@ SAME_NUMBERS = {
     "arrow-backed": pd.Series(X, dtype="float64[pyarrow]"),
     "pandas sparse": pd.Series(X, dtype="Sparse[int]"),
     "object": pd.Series(X, dtype=object),
+    "multi-index": pd.MultiIndex.from_arrays([X]),
+    "polars int128": pl.Series(X).cast(pl.Int128),
+    "arrow decimal": pa.array([Decimal(int(value)) / 4 for value in X * 4]),
+    "narwhals": nw.from_native(pl.DataFrame({"a": X})),
+    "dictionary of keys": sparse.dok_array(X[:, None]),
+    "flat sparse": sparse.coo_array(X),
+    "decimals as text": [f" {value}.0" for value in X],
 }
 
 
@@ -105,6 +114,9 @@ SAME_ORDER = {
     "nanoseconds": np.datetime64("2024-01-01", "ns") + RANKS.astype("m8[ns]"),
     "months": np.datetime64("2024-01") + RANKS.astype("m8[M]"),
     "dates": [dt.date(2020, 1, 1) + dt.timedelta(int(rank)) for rank in RANKS],
+    "dates as text": (np.datetime64("2020-01-01") + RANKS).astype(str),
+    "zoned text": pl.Series([(START + pd.Timedelta(minutes=10 * k)).isoformat() for k in RANKS]),
+    "arrow-backed dates": pd.Series(pd.to_datetime(RANKS, unit="D").date, dtype="date32[pyarrow]"),
     "polars dates": pl.Series(RANKS).cast(pl.Date),
     "zoned": pd.Series(START + pd.to_timedelta(RANKS * 10, "min")),
     "zoned objects": list(START + pd.to_timedelta(RANKS * 10, "min")),
@@ -136,6 +148,7 @@ def test_level_names_do_not_matter(test):
     unused = pd.Categorical(others, ["unused", "", "z", "10", "é"])
     forms = [others, list(others), others.astype(object), unused, pd.Categorical(CODES)]
     forms += [pl.Series(others, dtype=pl.Categorical), pa.array(others).dictionary_encode()]
+    forms += [pa.array(others, pa.string_view()), pd.arrays.ArrowExtensionArray(forms[-1])]
     for form in forms:
         assert outcome(form, test=test) == outcome(words, test=test)
 
@@ -145,6 +158,8 @@ def test_ordered_categories_use_their_order():
     words = np.array(order)[CODES]
     assert outcome(pd.Categorical(words, order, ordered=True)) == outcome(CODES)
     assert outcome(pl.Series(words, dtype=pl.Enum(order))) == outcome(CODES)
+    coded = pa.DictionaryArray.from_arrays(CODES, order, ordered=True)
+    assert outcome(coded) == outcome(pd.arrays.ArrowExtensionArray(coded)) == outcome(CODES)
     assert outcome(words) != outcome(CODES)
 
 
@@ -156,9 +171,31 @@ def test_ids_and_constant_columns_are_left_out(test):
     assert caught[0].filename == __file__
 
 
-def test_numbers_held_as_text_are_pointed_out():
-    with pytest.warns(fsic.DataWarning, match="holds numbers as text"):
-        fsic.nfsic_test([f"{value % 30},5" for value in X], Y)
+def test_text_that_could_be_read_two_ways_is_not_guessed():
+    commas = [f"{value % 30},500" for value in X]
+    with pytest.warns(fsic.DataWarning, match=f"holds numbers as text, such as '{commas[0]}'"):
+        assert outcome(commas) == outcome([f"level {text}" for text in commas])
+
+
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        ([*map(str, Y[1:]), "n/a"], "numbers as text, such as 'n/a'"),
+        (
+            [f"{1 + k % 12}/{1 + k // 12}/2020" for k in range(N)],
+            "dates as text, such as '1/1/2020'",
+        ),
+    ],
+)
+def test_a_side_of_such_text_is_refused_rather_than_left_out(x, message):
+    with pytest.raises(ValueError, match=message):
+        fsic.nfsic_test(x, Y)
+
+
+def test_whole_numbers_as_text_are_codes():
+    with pytest.warns(fsic.DataWarning) as caught:
+        assert fsic.nfsic_test(RANKS.astype(str), Y).pvalue == 1
+    assert any("like an ID" in str(warning.message) for warning in caught)
 
 
 @every_test
@@ -186,6 +223,9 @@ GAPS = {
     "polars nan": (pl.Series(with_gaps((X * 1.0).tolist(), np.nan)), X),
     "arrow null": (pa.array(with_gaps(X.tolist(), None)), X),
     "text": (pd.Series(with_gaps(WORDS, None)), WORDS),
+    "polars text": (pl.Series(with_gaps(WORDS, None)), WORDS),
+    "arrow text view": (pa.array(with_gaps(WORDS, None), pa.string_view()), WORDS),
+    "arrow large integers": (pa.array(with_gaps((10**18 + X).tolist(), None)), X),
     "text and nan": (with_gaps(WORDS, np.nan), WORDS),
     "category": (pd.Categorical(with_gaps(WORDS, None)), WORDS),
 }
@@ -230,7 +270,7 @@ def test_bad_data_name_their_cause(test, x, message):
     [
         ({"locations": "best"}, "locations must be one of"),
         ({"locations": "random", "n_locations": N}, "too many for 120 rows"),
-        ({"n_locations": 10**6}, "limited to 1000"),
+        ({"n_locations": 10**6}, "limited to 1,000"),
         ({"n_locations": 2.5}, "n_locations must be a whole number"),
         ({"null": "chi2"}, "only for J locations"),
         ({"null": "chi2", "locations": "random", "strata": CODES}, "only for independent rows"),
@@ -262,12 +302,15 @@ def test_indexes_in_another_order_are_refused():
     x, y = pd.Series(X), pd.Series(Y)
     with pytest.raises(ValueError, match="Align them"):
         fsic.nfsic_test(x, y[::-1])
+    with pytest.raises(ValueError, match=r"x\['a'\] and x\['b'\] have the same index"):
+        fsic.nfsic_test({"a": x, "b": y[::-1]}, Y)
     assert outcome(x, y.set_axis(range(1000, 1000 + N))) == outcome(X)
 
 
 def test_repeated_column_names_are_both_used():
     frame = pd.DataFrame(np.column_stack([RANKS, X]), columns=["a", "a"])
     assert outcome(frame) == outcome(frame.to_numpy())
+    assert outcome(pa.table([RANKS, X], names=["a", "a"])) == outcome(frame)
 
 
 AWKWARD = {

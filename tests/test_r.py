@@ -42,7 +42,8 @@ def expected():
     rows = np.arange(1, 91)
     k, words = rows * 37 % 91, np.array(["b", "é", "a", "日本"])[rows * 37 % 91 % 4]
     gappy = [k / 7, k, k > 40, words, words, pd.Categorical(words, ["日本", "b", "a", "é"], True)]
-    gappy += [pd.to_datetime(k, unit="D"), pd.to_datetime(k, unit="h"), pd.to_timedelta(k, "min")]
+    gappy += [pd.to_datetime(k, unit="D")] * 2
+    gappy += [pd.to_datetime(k, unit="h"), pd.to_timedelta(k, "min")]
     gappy += [pd.array(10**18 + k, "Int64")]
     mixed, pair = {"a": k, "b": words}, np.column_stack([k, k % 7])
     tables = [pd.Series(x).mask(np.isin(rows, [2, 9])) for x in gappy] + [pair, mixed, mixed, pair]

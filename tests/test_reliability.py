@@ -2,6 +2,8 @@ import copy
 import re
 import subprocess
 import sys
+import threading
+import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
@@ -128,12 +130,41 @@ def test_threads_and_forked_processes_agree():
     assert blas_threads() == before
 
 
+def test_power_on_one_thread_silences_no_other():
+    inside, finish = threading.Event(), threading.Event()
+
+    def constant(n, *, rng):
+        inside.set()
+        finish.wait(60)
+        return np.zeros(n), np.zeros(n)
+
+    with warnings.catch_warnings(), ThreadPoolExecutor(1) as thread:
+        warnings.simplefilter("error", fsic.DataWarning)
+        planned = thread.submit(fsic.power, constant, 10, trials=1)
+        inside.wait(60)
+        try:
+            with pytest.raises(fsic.DataWarning, match="is constant"):
+                fsic.nfsic_test(np.zeros(10), range(10))
+        finally:
+            finish.set()
+        assert planned.result().power == 0
+
+
+def test_what_earlier_calls_left_behind_changes_nothing():
+    code = "import fsic, numpy as np; draw = np.random.default_rng(5).normal; {}"
+    call = "fsic.nfsic_test(draw(size=500), draw(size=500), rng=1, n_resamples=999).pvalue"
+    fresh = float(run_python(code.format(f"print({call})")).stdout)
+    for _ in range(2):
+        assert eval(call, {"fsic": fsic, "draw": np.random.default_rng(5).normal}) == fresh
+
+
 def run_python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
 
 
-def test_importing_loads_nothing_heavy():
-    loaded = run_python("import fsic, sys; print(*sys.modules)").stdout.split()
+def test_a_first_test_loads_nothing_heavy():
+    code = "import fsic, sys; fsic.nfsic_test(range(99), range(99)); print(*sys.modules)"
+    loaded = run_python(code).stdout.split()
     heavy = {
         "scipy",
         "pandas",

@@ -89,6 +89,21 @@ def test_arrays_on_another_device_agree(rng, locations, columns):
     )
 
 
+@MODES
+def test_one_side_on_another_device_meets_a_frame(rng, locations):
+    x, y = weak(rng, 300)
+    test = partial(fsic.nfsic_test, locations=locations, rng=0, n_resamples=99)
+    on_device = xp.asarray(x, device=xp.Device("device1"))
+    assert test(on_device, pd.Series(y)).pvalue == test(x, y).pvalue
+
+
+def test_dask_frames_may_have_any_column_names(rng, small_parts):
+    x, y = weak(rng, 5000)
+    lazy = dd.from_pandas(pd.DataFrame({"chunks": x[:, 0], "size": x[:, 1], "y": y}), 3)
+    assert fsic.nfsic_test(lazy[["chunks", "size"]], lazy.y, rng=0).n == 5000
+    assert fsic.rdc_test(lazy[["chunks", "size"]], lazy.y, rng=0).n == 5000
+
+
 def test_memory_maps_stream(rng, tmp_path, monkeypatch):
     x, y = weak(rng)
     expected = fsic.nfsic_test(x, y, rng=0)
@@ -112,7 +127,7 @@ def test_parquet_with_mixed_types_and_gaps(rng, tmp_path):
     frame.loc[[5, 150_000], "y"] = np.nan
     dd.from_pandas(frame, npartitions=5).to_parquet(tmp_path)
     lazy, names = dd.read_parquet(tmp_path), ["when", "size"]
-    with pytest.raises(ValueError, match="'y' of y has 1 missing"):
+    with pytest.raises(ValueError, match="'y' of y has 2 missing"):
         fsic.nfsic_test(lazy[names], lazy.y)
     found = fsic.nfsic_test(lazy[names], lazy.y, nan_policy="omit", rng=0)
     assert (found.n, found.n_dropped, found.x_columns) == (199_998, 2, ("size",))

@@ -103,6 +103,12 @@ def test_columns_that_cannot_be_tested_get_a_note(rng):
     assert found.pvalue_adjusted["normal 1"] == found.pvalue["normal 1"]
 
 
+def test_unused_levels_do_not_make_a_category_an_id(rng):
+    table = noise(rng)[["word", "counts"]]
+    declared = table.assign(word=pd.Categorical(table.word, [*map(str, range(500)), *"edcba"]))
+    pd.testing.assert_frame_equal(fsic.screen(declared, rng=0), fsic.screen(table, rng=0))
+
+
 @pytest.mark.parametrize("draw", [confounded, panel, series])
 def test_designs_carry_over(draw):
     pvalues = []

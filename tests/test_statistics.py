@@ -116,7 +116,7 @@ def test_the_joint_surface_is_nfsic_with_one_more_location(rng):
 def test_gradients_equal_finite_differences(rng, kernel, strata):
     x = pd.DataFrame({"a": rng.normal(size=200), "b": rng.normal(size=200)})
     x["g"], y = rng.choice(list("pqr"), 200), x.a**2 + rng.normal(size=200)
-    sample = read_sample(x, y, strata=strata)
+    sample = read_sample(x, y, **({} if strata is None else {"strata": strata}))
     at = fsic.Locations(x[:3], [0.0, 1.0, 2.0], [1.0, 2.0, 0.9], 1.5, kernel)
     sides = [
         ascent._Side(p, t, sample)

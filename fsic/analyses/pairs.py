@@ -69,7 +69,8 @@ def outcomes_of(
         for j, column in columns.items()
         if setting.is_free and column.present is None
     }
-    alike, alone = defaultdict(list), []
+    alike: dict[tuple[int, int], list[Pair]] = defaultdict(list)
+    alone: list[Pair] = []
     for i, j in pairs:
         (alike[kinds[i], kinds[j]] if i in kinds and j in kinds else alone).append((i, j))
     for group in alike.values():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from fsic.inputs.axis import Axis
 from fsic.inputs.read import read
 from fsic.inputs.sample import MIN_ROWS, check_aligned, row_codes
 from fsic.inputs.table import Table
+from fsic.methods.options import Options, Settings
 from fsic.nulls.designs import usable_design
 from fsic.nulls.pvalue import Stages
-from fsic.runtime.arrays import Seed
-from fsic.runtime.checks import check_choice, check_resamples, resolve_seed
+from fsic.runtime.checks import check_choice
 from fsic.runtime.workers import Workers
 
 MOST_PAIRS = 2_000_000
@@ -39,48 +39,31 @@ class Plan:
 
 
 def plan_screen(
-    data: Any,
-    target: Any = None,
-    *,
-    adjust: str = "bh",
-    n_resamples: int | None = None,
-    strata: Any = None,
-    groups: Any = None,
-    serial: bool = False,
-    lags: int = 0,
-    rng: Seed = None,
-    workers: Any = None,
-    progress: bool = True,
+    data: Any, target: Any = None, *, adjust: str = "bh", **options: Unpack[Options]
 ) -> Plan:
     check_choice("adjust", adjust, ADJUSTMENTS)
-    n_resamples = check_resamples(n_resamples)
+    settings = Settings(options)
     refusals: dict[int, str] = {}
     table = read(data, "table", refusals)
     if table.n < MIN_ROWS:
         raise ValueError(f"table has {table.n} rows. A test needs at least {MIN_ROWS}.")
-    named, taken = _arguments(
-        data, table, {"target": target, "strata": strata, "groups": groups}, refusals
-    )
+    named, taken = _arguments(data, table, {"target": target} | settings.labels, refusals)
     members = {axis.position: (table, axis) for axis in table.axes if axis.position not in taken}
     pairs = _pairs(members, named.pop("target", None))
     labels = {name: row_codes(values) for name, values in named.items()}
-    usable_design(table.n, labels, serial, lags)
-    gaps = [
-        t.missing[a.position] for t in named.values() for a in t.axes if a.position in t.missing
-    ]
-    labelled = ~np.logical_or.reduce(gaps) if gaps else None
-    stages = _stages(len(pairs), has_bound=not (labels or serial))
-    setting = Setting(labels, labelled, serial, lags, n_resamples, stages, resolve_seed(rng))
-    return Plan(
-        table.n,
-        members,
-        pairs,
-        refusals,
-        named,
-        setting,
-        adjust,
-        Workers.for_jobs(workers, progress),
+    usable_design(table.n, labels, settings.serial, settings.lags)
+    gaps = [missing for values in named.values() for _, missing in values.gaps()]
+    setting = Setting(
+        labels=labels,
+        labelled=~np.logical_or.reduce(gaps) if gaps else None,
+        serial=settings.serial,
+        lags=settings.lags,
+        n_resamples=settings.n_resamples,
+        stages=_stages(len(pairs), has_bound=settings.is_free),
+        seed=settings.seed,
     )
+    workers = Workers.for_jobs(settings.workers, settings.progress)
+    return Plan(table.n, members, pairs, refusals, named, setting, adjust, workers)
 
 
 def _stages(n_pairs: int, has_bound: bool) -> Stages:
@@ -102,7 +85,7 @@ def _arguments(
         keys = [value] if isinstance(value, str | int | np.integer) else value
         if not isinstance(keys, list | tuple) or len(keys) == table.n:
             tables[argument] = read(value, argument)
-            check_aligned({"table": (data, table), argument: (value, tables[argument])})
+            check_aligned({"table": data, argument: value}, {"table": table} | tables)
             continue
         axes = []
         for key in keys:

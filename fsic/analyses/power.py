@@ -1,6 +1,5 @@
 """How often a test rejects, and how many rows it needs."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +11,7 @@ import numpy as np
 from fsic.inputs.sample import MIN_ROWS, Sample, read_sample
 from fsic.methods.nfsic import nfsic_test
 from fsic.runtime.arrays import Floats, Indices, Seed, row_blocks
-from fsic.runtime.checks import DataWarning, check_count, check_fraction, resolve_seed
+from fsic.runtime.checks import check_count, check_flag, check_fraction, resolve_seed, silenced
 from fsic.runtime.workers import Workers
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ class Power:
     @property
     def power(self) -> Floats:
         """The share of trials that rejected, for each size."""
-        return np.asarray((self.pvalues <= self.alpha).mean(axis=1))
+        return (self.pvalues <= self.alpha).mean(axis=1)
 
     @property
     def interval(self) -> tuple[Floats, Floats]:
@@ -99,14 +98,11 @@ def power(
     >>> fsic.power(fsic.datasets.sinusoid, 300, trials=10, rng=0).power
     array([1.])
     """
-    sizes = np.array(
-        [check_count("n", size, MIN_ROWS) for size in np.ravel(np.array(n, dtype=object))]
-    )
-    trials, alpha, seed = (
-        check_count("trials", trials),
-        check_fraction("alpha", alpha),
-        resolve_seed(rng),
-    )
+    sizes = np.array([check_count("n", size, MIN_ROWS) for size in np.array(n, object).ravel()])
+    if not sizes.size:
+        raise ValueError("n is empty. Pass at least one sample size.")
+    trials, alpha = check_count("trials", trials), check_fraction("alpha", alpha)
+    seed = resolve_seed(rng)
     if not callable(problem):
         problem = _Pilot.of(problem, test, options)
         if sizes.max() > problem.sample.n:
@@ -116,8 +112,7 @@ def power(
             )
     run = partial(_trials, problem, test, options, seed)
     tasks = [(int(size), part) for size in sizes for part in row_blocks(trials, 5)]
-    with Workers.for_jobs(workers, progress) as pool, warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)  # a subsample may well lack a rare value
+    with Workers.for_jobs(workers, check_flag("progress", progress)) as pool:
         pvalues = np.concatenate(list(pool.map(run, tasks)))
     return Power(sizes, pvalues.reshape(len(sizes), trials), alpha, seed)
 
@@ -168,9 +163,8 @@ class _Pilot:
                 "problem must be a function (n, *, rng) -> (x, y), or a pair (x, y) of pilot data; "
                 f"got {type(data).__name__}."
             )
-        if any(options.get(name) is not None for name in ("strata", "groups")) or options.get(
-            "serial"
-        ):
+        labelled = any(options.get(name) is not None for name in ("strata", "groups"))
+        if labelled or options.get("serial"):
             raise ValueError(
                 "Subsamples of pilot rows would break up strata, groups or series. "
                 "Pass a function that simulates such data instead."
@@ -200,7 +194,10 @@ def _trials(
     pvalues = []
     for trial in range(part.start, part.stop):
         rng = np.random.default_rng([seed, n, trial])
-        result = test(*problem(n, rng=rng), **({"rng": rng} if "rng" in takes else {}), **options)
+        with silenced():  # a subsample may well lack a rare value
+            result = test(
+                *problem(n, rng=rng), **({"rng": rng} if "rng" in takes else {}), **options
+            )
         pvalues.append(float(np.squeeze(result.pvalue)))
     return pvalues
 

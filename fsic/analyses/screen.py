@@ -10,8 +10,10 @@ from fsic.analyses.pairs import DESCRIBED, Outcome, outcomes_of
 from fsic.analyses.plan import TARGET, Plan, plan_screen
 from fsic.inputs.axis import Axis
 from fsic.inputs.frames import frame_like
-from fsic.inputs.inspection import disguise, is_autocorrelated, obstacle, warn_of_row_order
+from fsic.inputs.inspection import is_autocorrelated, obstacle, warn_of_row_order
 from fsic.inputs.table import Table
+from fsic.inputs.text import disguise
+from fsic.methods.options import Options
 from fsic.runtime.arrays import Seed
 
 if TYPE_CHECKING:
@@ -64,10 +66,9 @@ def screen(
     >>> fsic.screen(fsic.datasets.anes96(), "vote", rng=0).x[0]
     'PID'
     """
-    plan = plan_screen(
-        table, target, adjust=adjust, n_resamples=n_resamples, strata=strata, groups=groups,
-        serial=serial, lags=lags, rng=rng, workers=workers, progress=progress,
-    )  # fmt: skip
+    design = Options(strata=strata, groups=groups, serial=serial, lags=lags)
+    effort = Options(n_resamples=n_resamples, rng=rng, workers=workers, progress=progress)
+    plan = plan_screen(table, target, adjust=adjust, **(design | effort))
     return frame_like(table, run_screen(plan)[1])
 
 
@@ -124,9 +125,8 @@ def _report(
 
     pairs, members, adjust = plan.pairs, plan.members, plan.adjust
     outcomes = [tested.get(pair, Outcome(0)) for pair in pairs]
-    used, statistic, effect, pvalue, correlation, lag = np.array(
-        [o[:6] for o in outcomes], dtype=float
-    ).T
+    numbers = np.array([outcome[:6] for outcome in outcomes], dtype=float)
+    used, statistic, effect, pvalue, correlation, lag = numbers.T
     corrected = adjusted(pvalue, adjust)
     found = corrected <= DESCRIBED
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -7,10 +7,8 @@ import numpy as np
 
 from fsic.inputs.table import Table
 from fsic.kernels.probe import Probe
-from fsic.kernels.widths import median_widths
-from fsic.runtime.arrays import Floats, Indices, Rows, subsample
-
-WIDTH_ROWS = 500
+from fsic.kernels.widths import WIDTH_ROWS, median_widths
+from fsic.runtime.arrays import Floats, Rows, subsample
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +46,9 @@ class Projections:
     slopes: Floats
     levels: dict[int, Floats]
 
-    def __call__(self, rows: Indices) -> Floats:
+    def __call__(self, rows: Rows) -> Floats:
         numbers = self.side.table.host_numbers(rows)
         total = (numbers - self.side.middle) @ self.slopes
         for j, table in self.levels.items():
             total += table[numbers[:, j].astype(int)]
-        return np.asarray(total)
+        return total

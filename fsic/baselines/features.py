@@ -1,23 +1,26 @@
 """Linear-time tests on a few random features of each side."""
 
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
 from fsic.baselines.embedding import Embedding
 from fsic.inputs.table import Table
+from fsic.methods.options import Options, Settings
 from fsic.methods.result import Result
-from fsic.methods.study import Options, Study, prepare
+from fsic.methods.study import Outcome, Study, prepare
 from fsic.nulls.centring import centred
-from fsic.nulls.pvalue import SMALLEST, PValue, resampled_pvalue
+from fsic.nulls.pvalue import PValue, chi2_pvalue, resampled_pvalue
 from fsic.nulls.resampling import ProductDraw, Statistic
 from fsic.nulls.swaps import CrossProducts, Features
-from fsic.runtime.arrays import Floats, Indices, midranks, on_host, row_blocks
+from fsic.runtime.arrays import Floats, Rows, blocks_of, midranks, on_host
 from fsic.runtime.checks import check_choice, check_count
 from fsic.statistics.moments import whitener
 
 MOST_FEATURES = 1000
+
+Builder: TypeAlias = Callable[[Embedding, int, np.random.Generator], Features]
 
 
 def nystrom_hsic_test(
@@ -52,43 +55,32 @@ def rdc_test(
     canonical correlations together. The other options are those of `nfsic_test`.
     """
     check_choice("null", null, ("permutation", "bartlett"))
-    count = _feature_count(n_features)
-    with prepare(x, y, **options) as study:
-        study.check_null(null)
-        statistic, pvalue, lag = (
-            (0.0, PValue(1.0), 0) if study.is_empty else _rdc(study, count, null)
-        )
-        name = "Randomised dependence coefficient test of independence"
-        return study.result(name, statistic, pvalue, statistic_name="RDC", null=null, lag=lag)
+    count = check_count("n_features", n_features, most=MOST_FEATURES)
+    with prepare(x, y, Settings(options), null) as study:
+        outcome = Outcome() if study.is_empty else _rdc(study, count, null)
+    method = "Randomised dependence coefficient test of independence"
+    return study.result(method, outcome, null, "RDC")
 
 
 def _approximate_hsic(
-    name: str,
-    build: Callable[[Embedding, int, np.random.Generator], Features],
-    x: Any,
-    y: Any,
-    n_features: int,
-    null: str,
-    options: Options,
+    name: str, build: Builder, x: Any, y: Any, n_features: int, null: str, options: Options
 ) -> Result:
     check_choice("null", null, ("permutation", "spectral"))
-    count = _feature_count(n_features)
-    with prepare(x, y, **options) as study:
-        study.check_null(null)
-        statistic, pvalue, lag = 0.0, PValue(1.0), 0
-        if not study.is_empty:
-            n, rng = study.sample.n, study.rng
-            f, g = (
-                build(Embedding.of(t, rng), count, rng) for t in (study.sample.x, study.sample.y)
-            )
-            draw = _draw(study, f, g, lambda products: (products[0] ** 2).sum(axis=(1, 2)) / n)
-            if null == "permutation":
-                pvalue = resampled_pvalue(draw, study.n_resamples, stages=draw.stages())
-            statistic, lag = float(draw.statistic(draw.observed)[0]), draw.lag
-            if null == "spectral":
-                pvalue = _spectral_pvalue(study, f, g, statistic)
-        method = f"{name} HSIC test of independence"
-        return study.result(method, statistic, pvalue, statistic_name="n HSIC", null=null, lag=lag)
+    count = check_count("n_features", n_features, most=MOST_FEATURES)
+    with prepare(x, y, Settings(options), null) as study:
+        outcome = Outcome() if study.is_empty else _hsic(study, build, count, null)
+    return study.result(f"{name} HSIC test of independence", outcome, null, "n HSIC")
+
+
+def _hsic(study: Study, build: Builder, count: int, null: str) -> Outcome:
+    n, rng = study.sample.n, study.rng
+    f, g = (build(Embedding.of(side, rng), count, rng) for side in (study.sample.x, study.sample.y))
+    draw = _draw(study, f, g, lambda products: (products[0] ** 2).sum(axis=(1, 2)) / n)
+    if null == "permutation":
+        pvalue = resampled_pvalue(draw, study.n_resamples, stages=draw.stages())
+    else:
+        pvalue = _spectral_pvalue(study, f, g, draw.statistic(draw.observed)[0])
+    return Outcome(draw.statistic(draw.observed)[0], pvalue, draw.lag)
 
 
 def _spectral_pvalue(study: Study, f: Features, g: Features, observed: float) -> PValue:
@@ -97,16 +89,15 @@ def _spectral_pvalue(study: Study, f: Features, g: Features, observed: float) ->
     small = weights < 1e-4 * weights.max()  # these add little but their mean
 
     def draw(count: int) -> Floats:
-        parts = row_blocks(count - 1, max(1, 2**20 // len(weights)))
+        parts = blocks_of(count - 1, len(weights))
         normals = (study.rng.normal(size=(p.stop - p.start, np.sum(~small))) for p in parts)
-        return np.concatenate(
-            [[observed], *(z**2 @ weights[~small] + weights[small].sum() for z in normals)]
-        )
+        draws = (z**2 @ weights[~small] + weights[small].sum() for z in normals)
+        return np.concatenate([[observed], *draws])
 
     return resampled_pvalue(draw, study.n_resamples)
 
 
-def _rdc(study: Study, count: int, null: str) -> tuple[float, PValue, int]:
+def _rdc(study: Study, count: int, null: str) -> Outcome:
     n, rng = study.sample.n, study.rng
 
     def whitened(table: Table) -> Features:
@@ -122,18 +113,10 @@ def _rdc(study: Study, count: int, null: str) -> tuple[float, PValue, int]:
     if null == "permutation":
         pvalue = resampled_pvalue(draw, study.n_resamples, stages=draw.stages())
     else:
-        from scipy.special import chdtrc
-
         _, p, q = draw.observed[0].shape
         wilks = np.log(np.maximum(1 - squared_correlations(draw.observed), 1e-12)).sum()
-        pvalue = PValue(max(float(chdtrc(p * q, -(n - (p + q + 3) / 2) * wilks)), SMALLEST))
-    return float(draw.statistic(draw.observed)[0]), pvalue, draw.lag
-
-
-def _feature_count(n_features: int) -> int:
-    if check_count("n_features", n_features) > MOST_FEATURES:
-        raise ValueError(f"n_features is limited to {MOST_FEATURES}; got {n_features}.")
-    return int(n_features)
+        pvalue = chi2_pvalue(-(n - (p + q + 3) / 2) * wilks, p * q)
+    return Outcome(draw.statistic(draw.observed)[0], pvalue, draw.lag)
 
 
 def _nystrom(side: Embedding, count: int, rng: np.random.Generator) -> Features:
@@ -145,7 +128,7 @@ def _nystrom(side: Embedding, count: int, rng: np.random.Generator) -> Features:
 def _fourier(side: Embedding, count: int, rng: np.random.Generator) -> Features:
     project = side.projections(-(-count // 2), rng)
 
-    def features(rows: Indices) -> Floats:
+    def features(rows: Rows) -> Floats:
         angles = project(rows)
         return np.hstack([np.cos(angles), np.sin(angles)])[:, :count] * np.sqrt(2 / count)
 
@@ -162,11 +145,11 @@ def _covariance(study: Study, features: Features) -> Floats:
     n, shift = study.sample.n, features(np.arange(1))
 
     def sums(part: slice) -> Floats:
-        values = features(np.arange(part.start, part.stop)) - shift
+        values = features(part) - shift
         return np.vstack([values.T @ values, np.ones(len(values)) @ values])
 
-    means = sum(study.workers.map(sums, row_blocks(n, 8192)), np.zeros(1)) / n
-    return np.asarray(means[:-1] - np.outer(means[-1], means[-1]))
+    means = sum(study.workers.map(sums, blocks_of(n, 2 * shift.size)), np.zeros(1)) / n
+    return means[:-1] - np.outer(means[-1], means[-1])
 
 
 def _draw(study: Study, f: Features, g: Features, statistic: Statistic) -> ProductDraw:

@@ -7,19 +7,19 @@ import numpy as np
 
 from fsic.baselines.embedding import Embedding
 from fsic.kernels.probe import Probe
+from fsic.methods.options import Options, Settings
 from fsic.methods.result import Result
-from fsic.methods.study import Options, Study, prepare
+from fsic.methods.study import Outcome, Study, prepare
 from fsic.nulls.moments import KernelMoments, permutation_moments
-from fsic.nulls.pvalue import SMALLEST, PValue, resampled_pvalue
+from fsic.nulls.pvalue import gamma_pvalue, resampled_pvalue
 from fsic.nulls.resampling import ProductDraw
 from fsic.nulls.swaps import Deal, Products, walsh_hadamard
-from fsic.runtime.arrays import Floats, Indices, Rows, row_blocks
+from fsic.runtime.arrays import Floats, Indices, Rows, blocks_of
 from fsic.runtime.checks import check_choice
 from fsic.runtime.workers import Workers
 
 MOST_ROWS = 20_000
 MOST_MEANS = 20_000_000
-BLOCK_VALUES = 2**17
 
 
 def hsic_test(x: Any, y: Any, *, null: str = "permutation", **options: Unpack[Options]) -> Result:
@@ -38,16 +38,14 @@ def hsic_test(x: Any, y: Any, *, null: str = "permutation", **options: Unpack[Op
         ``workers`` and ``progress``, as in `nfsic_test`.
     """
     check_choice("null", null, ("permutation", "gamma"))
-    with prepare(x, y, **options) as study:
-        study.check_null(null)
+    with prepare(x, y, Settings(options), null) as study:
         if study.sample.n > MOST_ROWS:
             raise ValueError(
                 f"hsic_test takes time quadratic in the rows and is limited to {MOST_ROWS:,}; got "
                 f"{study.sample.n:,}. Use nfsic_test, nystrom_hsic_test or rff_hsic_test."
             )
-        statistic, pvalue, lag = (0.0, PValue(1.0), 0) if study.is_empty else _hsic(study, null)
-        name = "HSIC test of independence"
-        return study.result(name, statistic, pvalue, statistic_name="n HSIC", null=null, lag=lag)
+        outcome = Outcome() if study.is_empty else _hsic(study, null)
+    return study.result("HSIC test of independence", outcome, null, "n HSIC")
 
 
 class _Gram:
@@ -58,10 +56,10 @@ class _Gram:
 
     def __call__(self, rows: Rows, columns: Rows) -> Floats:
         probe = Probe(self.side.table.axes, self.numbers[rows], self.side.widths)
-        return np.asarray(probe.at(self.numbers[columns]))
+        return probe.at(self.numbers[columns])
 
 
-def _hsic(study: Study, null: str) -> tuple[float, PValue, int]:
+def _hsic(study: Study, null: str) -> Outcome:
     n = study.sample.n
     x, y = (_Gram(Embedding.of(side, study.rng)) for side in (study.sample.x, study.sample.y))
     means, (cross, *squares) = _centred_products(x, y, n, study.workers)
@@ -76,18 +74,15 @@ def _hsic(study: Study, null: str) -> tuple[float, PValue, int]:
         )
         pvalue = resampled_pvalue(draw, study.n_resamples)
         is_plain = blocks is None and not draw.lag
-        return n * cross if is_plain else float(draw.observed[0][0]) / n, pvalue, draw.lag
-
-    from scipy.special import gammaincc
+        return Outcome(n * cross if is_plain else draw.observed[0][0] / n, pvalue, draw.lag)
 
     diagonals = 1 - 2 * means + means.mean(axis=1, keepdims=True)
     both = KernelMoments(diagonals.mean(axis=1), np.array(squares), (diagonals**2).mean(axis=1))
-    mean, regular, sparse = (
-        m.item() for m in permutation_moments(both, both, np.array([0]), np.array([1]), n)
+    (mean,), (regular,), (sparse,) = permutation_moments(
+        both, both, np.array([0]), np.array([1]), n
     )
-    scale = (regular + sparse) / mean
-    tail = gammaincc(mean / scale, max(n * cross, 0) / scale) if scale > 1e-12 * mean else 1.0
-    return n * cross, PValue(max(float(tail), SMALLEST)), 0
+    scale = max((regular + sparse) / mean, 1e-300)
+    return Outcome(n * cross, gamma_pvalue(n * cross, mean / scale, scale))
 
 
 def _centred_products(x: _Gram, y: _Gram, n: int, workers: Workers) -> tuple[Floats, list[float]]:
@@ -101,12 +96,11 @@ def _centred_products(x: _Gram, y: _Gram, n: int, workers: Workers) -> tuple[Flo
             total[rows.start :] = block.sum(axis=0)
             total[rows] += block[:, size:].sum(axis=1)
         pairs = ((k, m), (k, k), (m, m))
-        return np.array(
-            [2 * np.vdot(a, b) - np.vdot(a[:, :size], b[:, :size]) for a, b in pairs]
-        ), totals
+        products = [2 * np.vdot(a, b) - np.vdot(a[:, :size], b[:, :size]) for a, b in pairs]
+        return np.array(products), totals
 
     products, means = np.zeros(3), np.zeros((2, n))
-    for product, total in workers.map(sums, row_blocks(n, max(1, BLOCK_VALUES // n))):
+    for product, total in workers.map(sums, blocks_of(n, 2 * n)):
         products += product / n**2
         means += total / n
     a, b = means[[0, 0, 1]], means[[1, 0, 1]]
@@ -122,7 +116,7 @@ def _block_means(x: _Gram, blocks: Indices, workers: Workers) -> tuple[Indices, 
             f"{len(sizes):,}. Use nfsic_test."
         )
     order, starts = np.argsort(codes), np.cumsum(sizes) - sizes
-    parts = row_blocks(n, max(1, BLOCK_VALUES // n))
+    parts = blocks_of(n, 2 * n)
     sums = workers.map(lambda rows: np.add.reduceat(x(rows, order), starts, axis=1) / sizes, parts)
     return codes, np.concatenate(list(sums))
 

@@ -11,9 +11,8 @@ def independent_gaussians(
 ) -> tuple[Floats, Floats]:
     """Standard normal x and y with nothing in common, for checking a test's level."""
     generator, n = np.random.default_rng(rng), check_count("n", n)
-    return generator.normal(size=(n, check_count("dx", dx))), generator.normal(
-        size=(n, check_count("dy", dy))
-    )
+    x = generator.normal(size=(n, check_count("dx", dx)))
+    return x, generator.normal(size=(n, check_count("dy", dy)))
 
 
 def sinusoid(n: int, *, omega: float = 1.0, rng: Seed = None) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fsic.inputs.read import library_of
+from fsic.inputs.libraries import library_of
 
 
 def frame_like(original: Any, columns: dict[str, Any]) -> Any:

@@ -1,6 +1,5 @@
 """Columns that cannot be tested, and rows that do not look independent."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +8,12 @@ from fsic.inputs.axis import Axis
 from fsic.inputs.columns import subject
 from fsic.inputs.sample import Sample
 from fsic.inputs.table import Table
+from fsic.inputs.text import are_codes, disguise
 from fsic.runtime.checks import warn
 
 INSPECTED_ROWS, INSPECTED_COLUMNS = 1000, 16
 CONSTANT = "is constant"
 IDENTIFIER = "has a different level in nearly every row, like an ID"
-NUMBER_AS_TEXT = re.compile(r"\s*[-+$€£]?\d[\d.,\s]*(e[-+]?\d+)?%?\s*", re.IGNORECASE)
-DATE_AS_TEXT = re.compile(r"\s*\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?")
 
 
 def obstacle(table: Table, axis: Axis) -> str | None:
@@ -25,31 +23,21 @@ def obstacle(table: Table, axis: Axis) -> str | None:
     return IDENTIFIER if axis.is_category and len(axis.levels) > 0.9 * table.n else None
 
 
-def disguise(axis: Axis) -> str | None:
-    """Advice for a category whose many levels are really numbers or dates."""
-    if not axis.is_category or len(axis.levels) <= 20:
-        return None
-    for what, pattern in (("dates", DATE_AS_TEXT), ("numbers", NUMBER_AS_TEXT)):
-        if np.mean([bool(pattern.fullmatch(level)) for level in axis.levels[:100]]) >= 0.9:
-            return f"holds {what} as text, which count as unordered categories until converted"
-    return None
-
-
 def testable(sample: Sample) -> Sample:
     """The sample without constant and ID columns, with warnings. A side may end up empty."""
     return replace(sample, x=_testable(sample.x, "x"), y=_testable(sample.y, "y"))
 
 
 def _testable(table: Table, argument: str) -> Table:
-    axes = []
-    for axis in table.axes:
-        reason = obstacle(table, axis)
+    reasons = [(axis, obstacle(table, axis)) for axis in table.axes]
+    axes = [axis for axis, reason in reasons if reason is None]
+    for axis, reason in reasons:
         if advice := disguise(axis):
+            if not axes and not are_codes(axis.levels):  # a p-value of 1 would be wrong
+                raise ValueError(f"{subject(argument, axis)} {advice}. Convert it first.")
             warn(f"{subject(argument, axis)} {advice}.")
         if reason == IDENTIFIER:
             warn(f"{subject(argument, axis)} {IDENTIFIER}, and was left out.")
-        elif reason is None:
-            axes.append(axis)
     if not axes:
         warn(
             f"{argument} is constant or holds only IDs, so it cannot show any dependence: "

@@ -1,10 +1,9 @@
 """Data that are not plain NumPy: sparse, on another device, or not yet computed."""
 
-from math import prod
 from typing import Any
 
 import numpy as np
-from array_api_compat import is_torch_array
+from array_api_compat import is_dask_array, is_torch_array
 
 from fsic.inputs import columns
 from fsic.inputs.axis import Axis
@@ -52,18 +51,16 @@ def _with_gaps(table: Table, flawed: Any, argument: str) -> Table:
     )
 
 
-def is_lazy(data: Any) -> bool:
-    return hasattr(type(data), "__dask_graph__")
+def has_unknown_size(data: Any) -> bool:
+    """Whether it is a Dask array that has been filtered, or made from a frame."""
+    return is_dask_array(data) and np.isnan(data.size)
 
 
 def collected(data: Any, argument: str) -> Any:
     """A Dask array, frame or series in memory, for the jobs that cannot stream."""
-    import dask
-
-    shape = data.shape
-    if any(size != size for size in shape if isinstance(size, float)):
-        shape = data.copy().compute_chunk_sizes().shape
-    if (size := prod(dask.compute(*shape))) > MOST_COLLECTED:
+    size = data.copy().compute_chunk_sizes().size if has_unknown_size(data) else data.size
+    size = int(size if is_dask_array(data) else size.compute())
+    if size > MOST_COLLECTED:
         raise ValueError(
             f"{argument} is a Dask collection of {size:,} values, and this call loads at most "
             f"{MOST_COLLECTED:,}. Only nfsic_statistic, fsic_statistic and the multiscale "

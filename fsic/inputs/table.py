@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self, cast
 
 import numpy as np
+from array_api_compat import device
 
 from fsic.inputs.axis import Axis
 from fsic.runtime.arrays import (
@@ -14,6 +15,7 @@ from fsic.runtime.arrays import (
     Indices,
     Mask,
     Rows,
+    is_numpy,
     is_sparse,
     like,
     namespace,
@@ -35,9 +37,8 @@ class Table:
 
     @property
     def n(self) -> int:
-        return int(
-            (next(iter(self.data.values())) if isinstance(self.data, dict) else self.data).shape[0]
-        )
+        rows = next(iter(self.data.values())) if isinstance(self.data, dict) else self.data
+        return int(rows.shape[0])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -46,6 +47,19 @@ class Table:
     @cached_property
     def is_category(self) -> Mask:
         return np.array([axis.is_category for axis in self.axes], dtype=bool)
+
+    @property
+    def device(self) -> object:
+        """Where the columns are, if not in NumPy."""
+        is_numpy_data = isinstance(self.data, dict) or is_numpy(self.data) or is_sparse(self.data)
+        return None if is_numpy_data else (type(self.data), device(self.data))
+
+    def on_host(self) -> Self:
+        return self if self.device is None else replace(self, data=on_host(self.data))
+
+    def gaps(self) -> list[tuple[Axis, Mask]]:
+        """The columns that have missing values, with their rows."""
+        return [(a, self.missing[a.position]) for a in self.axes if a.position in self.missing]
 
     def values(self, axis: Axis) -> Array:
         """A column as stored, at full precision. Never write to it."""
@@ -63,9 +77,8 @@ class Table:
         """Rows as a float64 matrix of numbers (see ``Axis``), on the data's device."""
         if isinstance(self.data, dict):
             columns = (self.data[axis.position][rows] for axis in self.axes)
-            return np.array(
-                [c / SECOND if c.dtype.kind == "m" else c for c in columns], dtype=float
-            ).T
+            seconds = [c / SECOND if c.dtype.kind == "m" else c for c in columns]
+            return np.array(seconds, dtype=float).T
         block = take_rows(self.data, rows)
         block = block.toarray() if is_sparse(block) else block
         xp = namespace(block)
@@ -74,7 +87,7 @@ class Table:
         return xp.astype(block, xp.float64, copy=False)
 
     def host_numbers(self, rows: Rows = slice(None)) -> Floats:
-        return np.asarray(on_host(self.numbers(rows)))
+        return on_host(self.numbers(rows))
 
     def is_constant(self, axis: Axis) -> bool:
         values = self.values(axis)
@@ -86,10 +99,10 @@ class Table:
     def snapshot(self, rows: Indices) -> Self:
         """A copy of a few rows, on the host, that holds no reference to the user's data."""
         columns = zip(self.axes, self.host_numbers(rows).T, strict=True)
-        return type(self)(
-            self.axes,
-            {a.position: column.astype(int) if a.is_category else column for a, column in columns},
-        )
+        data = {
+            a.position: column.astype(int) if a.is_category else column for a, column in columns
+        }
+        return type(self)(self.axes, data)
 
     def column(self, axis: Axis) -> Self:
         """One column on the host, with no reference to the others."""

@@ -153,9 +153,7 @@ def read_points(points: Any, argument: str, side: str) -> tuple[Floats, tuple[Ax
     values.flags.writeable = False
     axes = (
         replace(
-            axis,
-            name=axis.name if axis.named else axis.name.replace(argument, side, 1),
-            origin=0.0,
+            axis, name=axis.name if axis.named else axis.name.replace(argument, side, 1), origin=0.0
         )
         for axis in table.axes
     )

@@ -4,6 +4,9 @@ import numpy as np
 
 from fsic.runtime.arrays import Floats, Mask
 
+#: The rows from which a median distance is taken: its cost is quadratic.
+WIDTH_ROWS = 500
+
 
 def spreads(numbers: Floats, is_category: Mask) -> Floats:
     """Each column's scale: about its standard deviation, but unmoved by outliers, and never 0."""
@@ -18,10 +21,7 @@ def spreads(numbers: Floats, is_category: Mask) -> Floats:
 
 
 def median_widths(numbers: Floats, is_category: Mask) -> Floats:
-    """One σ per column: the median distance between differing rows, with columns on one scale.
-
-    Pass a few hundred rows: the cost is quadratic.
-    """
+    """One σ per column: the median distance between differing rows, with columns on one scale."""
     from scipy.spatial.distance import pdist
 
     scale = spreads(numbers, is_category)
@@ -30,4 +30,4 @@ def median_widths(numbers: Floats, is_category: Mask) -> Floats:
         mismatches = pdist(numbers[:, is_category], "hamming") * is_category.sum()
         squares += mismatches / scale[is_category][0] ** 2
     positive = squares[squares > 0]
-    return np.asarray(scale * (np.sqrt(np.median(positive)) if positive.size else 1.0))
+    return scale * (np.sqrt(np.median(positive)) if positive.size else 1.0)

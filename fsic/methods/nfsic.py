@@ -5,31 +5,17 @@ from typing import Any
 from fsic.kernels.binding import bind, unbind
 from fsic.kernels.locations import Locations
 from fsic.kernels.probe import KERNELS
-from fsic.methods.fixed import Outcome, fixed_test, random_probe
+from fsic.methods.fixed import fixed_test, random_locations
+from fsic.methods.multiscale import multiscale_test
 from fsic.methods.optimized import held_out_test, split, tuned_on
+from fsic.methods.options import Options, Settings
 from fsic.methods.result import Result
-from fsic.methods.study import Options, Study, prepare
-from fsic.multiscale.lead import find_lead
-from fsic.multiscale.scan import Scan
-from fsic.nulls.designs import Design
-from fsic.nulls.pvalue import PValue
+from fsic.methods.study import Outcome, prepare
 from fsic.runtime.arrays import Seed
-from fsic.runtime.checks import (
-    check_choice,
-    check_count,
-    check_fraction,
-    check_nonnegative,
-    check_resamples,
-    resolve_seed,
-)
-from fsic.runtime.workers import Workers
-from fsic.streaming.multiscale import streamed_test
-from fsic.streaming.parts import Parts, parts_of
-from fsic.streaming.survey import survey
-from fsic.tuning.finding import Finding, template_of
+from fsic.runtime.checks import check_choice, check_count, check_fraction, check_nonnegative
+from fsic.tuning.optimize import Tuned
 
 METHODS = {
-    "multiscale": "Multiscale NFSIC test of independence",
     "optimized": "NFSIC test of independence, optimised locations",
     "random": "NFSIC test of independence, random locations",
     "given": "NFSIC test of independence, given locations",
@@ -106,97 +92,42 @@ def nfsic_test(
     >>> fsic.nfsic_test(x, np.cos(3 * x) + noise, rng=0).pvalue < 0.001
     True
     """
-    if not isinstance(locations, Locations):
+    if isinstance(locations, Locations):
+        mode, count = "given", len(locations)
+    else:
         check_choice("locations", locations, ("multiscale", "optimized", "random"))
-    mode = "given" if isinstance(locations, Locations) else locations
+        mode, count = locations, n_locations
+    count = check_count("n_locations", count, most=MOST_LOCATIONS)
     check_choice("null", null, ("permutation", "chi2"))
     check_choice("kernel", kernel, KERNELS)
     gamma = check_nonnegative("gamma", gamma)
     train_fraction = check_fraction("train_fraction", train_fraction)
-    count = (
-        len(locations)
-        if isinstance(locations, Locations)
-        else check_count("n_locations", n_locations)
-    )
-    if null == "chi2" and mode == "multiscale":
-        raise ValueError(
-            'null="chi2" holds only for J locations: "optimized", "random" or your own. '
-            'The multiscale test needs null="permutation".'
-        )
-    if mode == "multiscale" and strata is None and groups is None and serial is False and not lags:
-        check_location_count(count, None)
-        if parts := parts_of(x, y, nan_policy, Workers(workers, progress)):
-            return _streamed(parts, count, kernel, {"n_resamples": n_resamples, "rng": rng})
-    with prepare(
-        x, y, n_resamples=n_resamples, strata=strata, groups=groups, serial=serial, lags=lags,
-        nan_policy=nan_policy, rng=rng, workers=workers, progress=progress,
-    ) as study:  # fmt: skip
-        study.check_null(null)
-        check_location_count(count, None if mode == "multiscale" else study.sample.n)
-        if study.is_empty:
-            return study.result(METHODS[mode], 0, PValue(1.0))
-        if mode == "multiscale":
-            scan = Scan.of(study.sample, study.design, study.rng, study.workers)
-            pvalue, seen = scan.test(study.rng, study.workers, study.n_resamples)
-            lead, lag = find_lead(scan, seen, study.sample, study.rng), seen.lag
-            finding = Finding(lead, template_of(study.given), count, kernel)
-            return study.result(METHODS[mode], lead.statistic, pvalue, lag=lag, finding=finding)
-        n_training = 0
-        if isinstance(locations, Locations):
-            outcome = fixed_test(study, *bind(locations, study.given), None, null, gamma)
-        elif mode == "random":
-            v, w = (
-                random_probe(t, count, kernel, study.rng) for t in (study.sample.x, study.sample.y)
+    design = Options(strata=strata, groups=groups, serial=serial, lags=lags, nan_policy=nan_policy)
+    effort = Options(n_resamples=n_resamples, rng=rng, workers=workers, progress=progress)
+    settings = Settings(design | effort)
+
+    if mode == "multiscale":
+        if null == "chi2":
+            raise ValueError(
+                'null="chi2" holds only for J locations: "optimized", "random" or your own. '
+                'The multiscale test needs null="permutation".'
             )
-            outcome = fixed_test(study, v, w, None, null, gamma)
-            locations = unbind(v, w, study.given)
+        return multiscale_test(x, y, count, kernel, settings)
+    with prepare(x, y, settings, null) as study:
+        _check_enough_rows(count, study.sample.n)
+        if study.is_empty:
+            outcome = Outcome()
+        elif isinstance(locations, Locations):
+            outcome = fixed_test(
+                study, Tuned(*bind(locations, study.given)), null, gamma, locations
+            )
+        elif mode == "random":
+            outcome = fixed_test(study, random_locations(study, count, kernel), null, gamma)
         else:
             training, held_out = split(study, train_fraction)
             tuned, lag = tuned_on(training, count, kernel)
-            outcome = held_out_test(held_out, tuned, lag, null, gamma)
-            locations, n_training = (
-                unbind(tuned.x, tuned.y, study.given),
-                study.sample.n - held_out.sample.n,
-            )
-        return located_result(study, mode, outcome, locations, null=null, n_training=n_training)
-
-
-def _streamed(parts: Parts, count: int, kernel: str, options: Options) -> Result:
-    """The multiscale test in a few passes over parts of the rows."""
-    options["rng"] = seed = resolve_seed(options["rng"])
-    check_resamples(options["n_resamples"])
-    with parts.workers:
-        found = survey(parts, seed)
-        study = Study.of(found.paired, Design(found.n), options)
-        if study.is_empty:
-            return study.result(METHODS["multiscale"], 0, PValue(1.0))
-        pvalue, lead = streamed_test(parts, found, study.sample, study.n_resamples, seed)
-    finding = Finding(lead, template_of(study.given), count, kernel)
-    return study.result(METHODS["multiscale"], lead.statistic, pvalue, finding=finding)
-
-
-def located_result(
-    study: Study, mode: str, outcome: Outcome, locations: Locations, **details: Any
-) -> Result:
-    finding = Finding(outcome.lead, template_of(study.given), tested=locations)
-    return study.result(
-        METHODS[mode],
-        outcome.statistic,
-        outcome.pvalue,
-        lag=outcome.lag,
-        finding=finding,
-        **details,
-    )
-
-
-def check_location_count(count: int, n: int | None) -> None:
-    if count > MOST_LOCATIONS:
-        raise ValueError(f"n_locations is limited to {MOST_LOCATIONS}; got {count}.")
-    if n is not None and count >= n:
-        raise ValueError(
-            f"{count} locations are too many for {n} rows. Pass an n_locations below {n}, "
-            'or use locations="multiscale".'
-        )
+            outcome = held_out_test(study, held_out, tuned, lag, null, gamma)
+        return study.result(METHODS[mode], outcome, null)
 
 
 def optimize_locations(
@@ -216,10 +147,19 @@ def optimize_locations(
     get an infinite width. The arguments are those of `nfsic_test`.
     """
     check_choice("kernel", kernel, KERNELS)
-    count = check_count("n_locations", n_locations)
-    with prepare(x, y, nan_policy=nan_policy, rng=rng, workers=workers, progress=progress) as study:
-        check_location_count(count, study.sample.n)
+    count = check_count("n_locations", n_locations, most=MOST_LOCATIONS)
+    options = Options(nan_policy=nan_policy, rng=rng, workers=workers, progress=progress)
+    with prepare(x, y, Settings(options)) as study:
+        _check_enough_rows(count, study.sample.n)
         if study.is_empty:
             raise ValueError("x or y is constant, so no location is better than another.")
         tuned, _ = tuned_on(study, count, kernel)
         return unbind(tuned.x, tuned.y, study.given)
+
+
+def _check_enough_rows(count: int, n: int) -> None:
+    if count >= n:
+        raise ValueError(
+            f"{count} locations are too many for {n} rows. Pass an n_locations below {n}, "
+            'or use locations="multiscale".'
+        )

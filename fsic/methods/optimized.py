@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from fsic.inputs.sample import MIN_ROWS
-from fsic.methods.fixed import Outcome, fixed_test, random_probe
-from fsic.methods.study import Study
+from fsic.kernels.binding import unbind
+from fsic.methods.fixed import fixed_test, random_locations
+from fsic.methods.study import Outcome, Study
 from fsic.nulls.designs import Serial
-from fsic.nulls.pvalue import STAGES, Stages
 from fsic.runtime.arrays import Indices
 from fsic.tuning.optimize import Tuned, scout, tune
 
@@ -25,28 +25,27 @@ def split(study: Study, train_fraction: float) -> tuple[Study, Study]:
 
 def tuned_on(study: Study, count: int, kernel: str) -> tuple[Tuned, int]:
     """Locations tuned on all of a study's rows, and the lag at which they apply."""
-    sample = study.sample
-    if (useful := sample.varying()) is None:
+    if (useful := study.sample.varying()) is None:
         # A rare value fell wholly among the held-out rows, which leaves nothing to learn from.
-        x, y = (random_probe(side, count, kernel, study.rng) for side in (sample.x, sample.y))
-        return Tuned(x, y, None), 0
+        return random_locations(study, count, kernel), 0
     lead, lag = scout(useful, study.design, study.rng, study.workers)
     return tune(replace(lead, smooth=True), count, kernel), lag
 
 
 def held_out_test(
-    held_out: Study, tuned: Tuned, lag: int, null: str, gamma: float, stages: Stages = STAGES
+    whole: Study, held_out: Study, tuned: Tuned, lag: int, null: str, gamma: float
 ) -> Outcome:
     """Test at the lag chosen on the training rows, which costs the p-value nothing."""
+    n_training = whole.sample.n - held_out.sample.n
     if isinstance(held_out.design, Serial):
         aligned = held_out.given.lagged(lag)
         held_out = replace(held_out, given=aligned, design=Serial(aligned.n))
-    return fixed_test(held_out, *tuned, null, gamma, stages)._replace(lag=lag)
+    outcome = fixed_test(held_out, tuned, null, gamma, unbind(tuned.x, tuned.y, whole.given))
+    return outcome._replace(lag=lag, n_training=n_training)
 
 
 def _part(study: Study, rows: Indices) -> Study:
     given = study.given.take(rows)
-    sample = replace(
-        given, x=given.x.select(study.sample.x.axes), y=given.y.select(study.sample.y.axes)
-    )
+    x, y = given.x.select(study.sample.x.axes), given.y.select(study.sample.y.axes)
+    sample = replace(given, x=x, y=y)
     return replace(study, given=given, sample=sample, design=study.design.take(rows))

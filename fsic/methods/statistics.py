@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from fsic.inputs.matrices import is_lazy
+from fsic.inputs.libraries import is_lazy
 from fsic.inputs.sample import read_sample
 from fsic.inputs.table import Table
 from fsic.kernels.binding import bind, bind_points
 from fsic.kernels.locations import Locations
 from fsic.kernels.probe import KERNELS, Probe
-from fsic.kernels.widths import median_widths
+from fsic.kernels.widths import WIDTH_ROWS, median_widths
 from fsic.runtime.checks import check_choice, check_count, check_nonnegative
 from fsic.runtime.workers import Workers
 from fsic.statistics.moments import Moments, moments
@@ -46,7 +46,7 @@ def fsic_statistic(
     x: Any, y: Any, locations: Locations, *, nan_policy: str = "raise", workers: int | None = None
 ) -> float:
     """FSIC² = ûᵀû / J, the mean squared witness at the locations."""
-    return float(np.mean(_moments(x, y, locations, nan_policy, workers).witness ** 2))
+    return float(np.mean(_moments(x, y, locations, nan_policy, workers, False).witness ** 2))
 
 
 def witness(
@@ -95,12 +95,14 @@ def witness(
         return surfaces(sample, x_probe, y_probe, gamma, pool)
 
 
-def _moments(x: Any, y: Any, locations: Locations, nan_policy: str, workers: int | None) -> Moments:
+def _moments(
+    x: Any, y: Any, locations: Locations, nan_policy: str, workers: int | None, whole: bool = True
+) -> Moments:
     with Workers(workers) as pool:
         if is_lazy(x) or is_lazy(y):
-            return streamed_moments(DaskParts(x, y, nan_policy), locations)
+            return streamed_moments(DaskParts(x, y, nan_policy, pool), locations)
         sample = read_sample(x, y, nan_policy)
-        return moments(sample, *bind(locations, sample), pool)
+        return moments(sample, *bind(locations, sample), pool, whole)
 
 
 def _grid(
@@ -110,7 +112,7 @@ def _grid(
         found = dict(zip(given.axes, given.widths, strict=True))
         widths = [found.get(axis, np.inf) for axis in table.axes]
     elif widths is None:
-        rows = table.host_numbers(slice(0, table.n, -(-table.n // 500)))
+        rows = table.host_numbers(slice(0, table.n, -(-table.n // WIDTH_ROWS)))
         widths = median_widths(rows, table.is_category)
     if points is None:
         points = _default_points(table, side, given, size)

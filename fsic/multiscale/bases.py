@@ -24,7 +24,7 @@ class Tables(NamedTuple):
     columns: Indices
     #: Tables × codes × features, and the table of each column.
     values: Floats
-    index: Indices
+    table_of: Indices
 
     @classmethod
     def of(cls, column: int, values: Floats) -> "Tables":
@@ -44,7 +44,7 @@ class Bases:
         self._shares = np.zeros((len(distinct), self.sizes.max()))
         for shares, column in zip(self._shares, distinct.values(), strict=True):
             shares[: len(column)] = column
-        self._shares /= self._shares[0].sum()
+        self._shares /= self._shares.sum(axis=1, keepdims=True)
         self._ranks = _middles(self._shares)
         self._waves = np.empty((0, 0, 0), dtype=np.float32)
 
@@ -70,7 +70,9 @@ class Bases:
         if size <= FEW_VALUES:
             return self.indicators(column)
         places, ranks = self._places[table, :size, None], self._ranks[table, :size, None]
-        distances = [(places * count - np.arange(0.5, count)) / 0.7 for count in SPOTS]
+        distances: list[Floats] = [
+            (places * count - np.arange(0.5, count)) / 0.7 for count in SPOTS
+        ]
         distances += [(1 - ranks) / TAILS, ranks / TAILS]
         features = np.exp(-0.5 * np.minimum(np.concatenate(distances, axis=1) ** 2, 100))
         return self._standard(column, features[:, features.max(axis=0) > 0.3])

@@ -14,7 +14,6 @@ from fsic.runtime.arrays import (
     Indices,
     Rows,
     blocks_of,
-    is_numpy,
     is_sparse,
     like,
     namespace,
@@ -74,7 +73,7 @@ def coded(table: Table, rng: np.random.Generator, workers: Workers) -> Codes:
         if axis.is_category and np.count_nonzero(counts := np.bincount(table.values(axis))) > 2:
             margins[j] = level_margin(counts, most_levels, rng)
     numbers = [j for j in range(len(table.axes)) if j not in margins]
-    if table.n > SHORT or is_sparse(table.data) or not is_numpy(table.values(table.axes[0])):
+    if table.n > SHORT or is_sparse(table.data) or table.device:
         margins |= {j: rank_margin(table.values(table.axes[j])) for j in interruptible(numbers)}
         return encoded(table, [margins[j] for j in range(len(table.axes))])
 

@@ -12,7 +12,8 @@ from fsic.multiscale.scan import Observation, Scan
 from fsic.nulls.swaps import Features
 from fsic.runtime.arrays import Floats, Indices, on_host, subsample
 
-ROWS, MEMBERS, COLUMNS = 2048, 6, 128
+#: The most that a lead holds, and the rows that a search for locations uses.
+ROWS, MEMBERS, COLUMNS, SEARCHED_ROWS = 2048, 6, 128, 1024
 #: Members whose terms fall below this share of the leader's are left out.
 LEAST_BELIEF = 0.15
 #: The NFSIC² from which a few rows show a dependence by themselves.
@@ -45,10 +46,11 @@ class Lead:
         """In more than two columns, a few rows are too sparse to place locations by."""
         return replace(self, smooth=len(self.x_shares) + len(self.y_shares) > 2)
 
-    def thinned(self, most: int) -> "Lead":
-        if self.sample.n <= most:
+    def thinned(self) -> "Lead":
+        """On few enough rows to search among many locations."""
+        if self.sample.n <= SEARCHED_ROWS:
             return self
-        rows = slice(0, self.sample.n, -(-self.sample.n // most))
+        rows = slice(0, self.sample.n, -(-self.sample.n // SEARCHED_ROWS))
         return replace(self, sample=self.sample.take(rows), a=self.a[rows], b=self.b[rows])
 
     def loadings(self, kernels: Floats, factors: Floats) -> Floats:

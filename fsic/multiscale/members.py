@@ -44,7 +44,7 @@ class Members:
         """n × NFSIC² for each resample and member, from each block's cross-products."""
         squares, parts = [block * block for block in products], []
         for block, a, b in self._grids:
-            grid = squares[block][:, : a.bank.width, : b.bank.width]
+            grid: Floats = squares[block][:, : a.bank.width, : b.bank.width]
             # The side that shrinks most goes first.
             if len(a.views) * b.bank.width < len(b.views) * a.bank.width:
                 grid = b.across(a.down(grid))

@@ -50,7 +50,7 @@ class Scan:
     def of(cls, sample: Sample, design: Design, rng: np.random.Generator, workers: Workers) -> Self:
         run = _runner(workers, sample.n, len(sample.x.axes), len(sample.y.axes))
         tasks = list(zip((sample.x, sample.y), rng.spawn(2), strict=True))
-        x, y = run(lambda task: coded(*task, workers), tasks)
+        x, y = run(lambda task: coded(task[0], task[1], workers), tasks)
         return cls.of_codes(x, y, design, rng, workers)
 
     @classmethod
@@ -67,7 +67,8 @@ class Scan:
         else:
             members = _members(a, b, Views)
             (f, x_spread), (g, y_spread) = (run if design.n < BUSY_ROWS else map)(
-                lambda task: _measured(*task, design, workers), [(members.x, x), (members.y, y)]
+                lambda task: _measured(task[0], task[1], design, workers),
+                [(members.x, x), (members.y, y)],
             )
             evidence = Evidence(members, x_spread, y_spread, design.n)
         scan = cls((x, y), evidence, CrossProducts(f, g, evidence.members.blocks), design)
@@ -132,7 +133,7 @@ def _of_lone_columns(x: Side, y: Side) -> Evidence:
     return Evidence(members, *spreads, int(x.counts.sum()))
 
 
-def _tabulated(views: Views, codes: Codes) -> Tabulated:
+def _tabulated(views: Views, codes: Codes) -> Features:
     return Tabulated(codes.matrix[:, 0], like(views.table, codes.matrix))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from fsic.multiscale.banks import Bank
 from fsic.multiscale.codes import Codes
 from fsic.multiscale.side import Side
-from fsic.multiscale.sources import side_by_side
+from fsic.multiscale.sources import Source, side_by_side
 from fsic.runtime.arrays import Array, Floats, Rows, namespace, row_blocks
 from fsic.runtime.workers import interruptible
 
@@ -45,7 +45,7 @@ class Views:
         self.side, self.width = side, 0
         self.kinds: list[str] = []
         self.runs_of: dict[Bank, list[Run]] = {}
-        self._starts = {}
+        self._starts: dict[Source, int] = {}
         for bank in banks:
             if bank.source not in self._starts:
                 self._starts[bank.source] = self.width

@@ -9,11 +9,12 @@ import numpy as np
 
 from fsic.nulls.swaps import Deal
 from fsic.runtime.arrays import Indices
-from fsic.runtime.checks import check_count, check_flag
 
 #: Subjects trade places within classes of at least this many, where the data allow.
 CLASS_SIZE = 4
+#: A series needs this many rows for each lag that is searched.
 MIN_SERIES = 20
+#: From this many rows, a shuffle of them no longer fits in cache.
 LONG = 2**21
 
 
@@ -213,8 +214,7 @@ def usable_design(
 
 def _design(n: int, labels: Mapping[str, Indices], serial: bool, lags: int) -> Design:
     strata, groups = labels.get("strata"), labels.get("groups")
-    lags = check_count("lags", lags, least=0)
-    if check_flag("serial", serial):
+    if serial:
         if labels:
             raise ValueError(
                 "serial=True cannot be combined with strata or groups: a shift in time would cross "

@@ -30,7 +30,7 @@ def rank_pvalues(observed: Floats, ordered: Floats) -> Floats:
     """(1 + resamples at least as large) / (1 + resamples). Rounding never breaks a tie."""
     slack = TIE_TOLERANCE * (np.abs(observed) + 0.01 * np.abs(ordered).mean())
     smaller = np.searchsorted(ordered, observed - slack)
-    return np.asarray((1 + len(ordered) - smaller) / (1 + len(ordered)))
+    return (1 + len(ordered) - smaller) / (1 + len(ordered))
 
 
 def resampled_pvalue(
@@ -64,3 +64,15 @@ def bounded(rank: float, n_resamples: int, tail_bound: Callable[[], float] | Non
     if tail_bound and rank == 1 / (n_resamples + 1) and (bound := tail_bound()) < rank:
         return PValue(max(bound, SMALLEST), n_resamples, is_bound=True)
     return PValue(rank, n_resamples)
+
+
+def gamma_pvalue(value: float, shape: float, scale: float) -> PValue:
+    """For the approximate nulls. Without any spread, no value is surprising."""
+    from scipy.special import gammaincc
+
+    tail = gammaincc(shape, max(value, 0) / scale) if 0 < shape < 1e12 else 1.0
+    return PValue(max(float(tail), SMALLEST))
+
+
+def chi2_pvalue(value: float, degrees: int) -> PValue:
+    return gamma_pvalue(value, degrees / 2, 2)

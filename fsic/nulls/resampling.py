@@ -72,7 +72,7 @@ class ProductDraw:
         )
         windows = np.append(0, others)[:, None] + np.arange(-design.lags, design.lags + 1)
         shifts, index = np.unique(windows % design.period, return_inverse=True)
-        return np.asarray(self._in_time(design, shifts)[index].max(axis=1))
+        return self._in_time(design, shifts)[index].max(axis=1)
 
     def _in_time(self, design: Serial, shifts: Indices) -> Floats:
         def statistics(part: slice) -> Floats:

@@ -137,7 +137,7 @@ class CrossProducts(Products):
             pieces = [moved[part] for part in blocks_of(deal.dealt, 1)]
             pieces.append(x_keys[deal.dealt :] + y_keys[pairing, deal.dealt :])
             counts = sum(np.bincount(piece, minlength=prod(cells)) for piece in pieces)
-            return np.asarray(x.table.T @ (np.reshape(counts, cells).astype(np.float32) @ y.table))
+            return x.table.T @ (np.reshape(counts, cells).astype(np.float32) @ y.table)
 
         tasks = list(product(range(deal.groups), range(len(y_rows))))
         full = np.array(list(workers.map(products, tasks)))

@@ -68,7 +68,7 @@ class Ruler:
         if not self.axis.is_category:
             return np.interp(places, self.places, self.numbers)
         slots = np.asarray(np.multiply(places, len(self.places)), dtype=int)
-        return np.asarray(self.numbers[np.clip(slots, 0, len(self.places) - 1)])
+        return self.numbers[np.clip(slots, 0, len(self.places) - 1)]
 
     def cells(self, count: int) -> Floats:
         """The places of a heat map's cells: ``count`` of them, or one for each slot."""
@@ -77,39 +77,37 @@ class Ruler:
     def scatter(self, numbers: Floats, rng: np.random.Generator) -> Floats:
         """Places for drawing rows, spread within their slots so that ties stay visible."""
         spread = 0.36 / len(self.places) if self.has_slots else 0.0
-        return np.asarray(self.place(numbers) + rng.uniform(-spread, spread, len(numbers)))
+        return self.place(numbers) + rng.uniform(-spread, spread, len(numbers))
 
     def ticks(self, count: int = 6) -> tuple[Floats, list[str]]:
         """About ``count`` round numbers, or every slot, as places and labels."""
         axis, (low, high) = self.axis, self.numbers[[0, -1]]
         if self.has_slots:
-            gap = float(np.diff(np.sort(self.numbers)).min(initial=np.inf))
-            labels = [axis.label(number, gap if np.isfinite(gap) else 0) for number in self.numbers]
+            gap = float(np.diff(np.sort(self.numbers)).min()) if len(self.numbers) > 1 else 0
+            labels = [axis.label(number, gap) for number in self.numbers]
             return self.places, [*labels[:-1], "(others)"] if self.has_rest else labels
         if axis.kind == "time" and high - low > 1e-3:
-            locator = AutoDateLocator(tz=UTC, minticks=max(2, count // 2), maxticks=count + 1)
-            days = locator.tick_values(
-                *(EPOCH + timedelta(seconds=t + axis.origin) for t in (low, high))
-            )
-            numbers = np.array([num2date(day).timestamp() for day in days]) - axis.origin
-            labels = ConciseDateFormatter(locator).format_ticks(days)
+            seconds, labels = _date_ticks(low + axis.origin, high + axis.origin, count)
+            numbers = seconds - axis.origin
         else:
-            if self.is_linear:
-                numbers = np.asarray(
-                    MaxNLocator(count, steps=[1, 2, 5, 10], integer=bool(axis.levels)).tick_values(
-                        low, high
-                    )
-                )
-            else:
-                edges = self.number((np.arange(count)[:, None] + [-0.3, 0.3]) / (count - 1))
-                numbers = np.unique([_roundest(*edge) for edge in edges])
-            labels = [
-                axis.label(number, np.diff(numbers).min(initial=high - low)) for number in numbers
-            ]
-        inside = (numbers >= low) & (numbers <= high)
-        return self.place(numbers[inside]), [
-            text for text, shown in zip(labels, inside, strict=True) if shown
-        ]
+            numbers = self._round_numbers(count)
+            labels = [axis.label(n, np.diff(numbers).min(initial=high - low)) for n in numbers]
+        inside = np.flatnonzero((numbers >= low) & (numbers <= high))
+        return self.place(numbers[inside]), [labels[j] for j in inside]
+
+    def _round_numbers(self, count: int) -> Floats:
+        if self.is_linear:
+            locator = MaxNLocator(count, steps=[1, 2, 5, 10], integer=bool(self.axis.levels))
+            return np.asarray(locator.tick_values(self.numbers[0], self.numbers[-1]))
+        edges = self.number((np.arange(count)[:, None] + [-0.3, 0.3]) / (count - 1))
+        return np.unique([_roundest(*edge) for edge in edges])
+
+
+def _date_ticks(first: float, last: float, count: int) -> tuple[Floats, list[str]]:
+    locator = AutoDateLocator(tz=UTC, minticks=max(2, count // 2), maxticks=count + 1)
+    days = locator.tick_values(EPOCH + timedelta(seconds=first), EPOCH + timedelta(seconds=last))
+    seconds = np.array([num2date(day).timestamp() for day in days])
+    return seconds, ConciseDateFormatter(locator).format_ticks(days)
 
 
 def _stretched(distinct: Floats, centre: float, count: int) -> Floats:
@@ -121,7 +119,7 @@ def _stretched(distinct: Floats, centre: float, count: int) -> Floats:
         centre + unit * np.sinh(np.linspace(ends[0], ends[1], count)), distinct[0], distinct[-1]
     )
     numbers[[0, -1]] = distinct[[0, -1]]
-    return np.asarray(numbers)
+    return numbers
 
 
 def _entropy(counts: Indices) -> float:

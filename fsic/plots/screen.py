@@ -1,5 +1,6 @@
 """A screen's table as a matrix."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
@@ -37,9 +38,8 @@ def screen_matrix(screened: Any) -> Matrix:
 
 def pair_matrix(x: list[str], y: list[str], effects: Any, pvalues: Any, missed: Any) -> Matrix:
     has_target = len(set(y)) == 1
-    rows = list(
-        dict.fromkeys(x if has_target else (n for pair in zip(x, y, strict=True) for n in pair))
-    )[:MOST_NAMES]
+    names = x if has_target else chain.from_iterable(zip(x, y, strict=True))
+    rows = list(dict.fromkeys(names))[:MOST_NAMES]
     columns = y[:1] if has_target else rows
     row_of, column_of = ({name: j for j, name in enumerate(names)} for names in (rows, columns))
     pairs = np.full((len(rows), len(columns)), -1)

@@ -43,39 +43,22 @@ def witness_map(lead: Lead, locations: Locations) -> WitnessMap:
     rng = np.random.default_rng(0)
     tables = lead.sample.x, lead.sample.y
     columns = [table.host_numbers()[:, 0] for table in tables]
-    x, y = rulers = [Ruler.of(t.axes[0], c) for t, c in zip(tables, columns, strict=True)]
+    x, y = (Ruler.of(table.axes[0], column) for table, column in zip(tables, columns, strict=True))
     maps = []
     for width in WIDTHS:
-        (k, x_support), (m, y_support) = (
-            _kernels(lead, r, c, width) for r, c in zip(rulers, columns, strict=True)
-        )
-        maps.append(
-            (
-                lead.loadings(k, lead.a) @ lead.loadings(m, lead.b).T * lead.sample.n,
-                np.outer(x_support, y_support),
-            )
-        )
+        k, x_support = _kernels(lead, x, columns[0], width)
+        m, y_support = _kernels(lead, y, columns[1], width)
+        witness = lead.loadings(k, lead.a) @ lead.loadings(m, lead.b).T * lead.sample.n
+        maps.append((witness, np.outer(x_support, y_support)))
     # The finest picture that keeps much of the signal.
     noise = lead.is_clear / lead.sample.n
     signal = np.array([max(np.mean(witness**2) - noise, 0) for witness, _ in maps])
     witness, support = maps[np.flatnonzero(signal >= 0.5 * signal.max())[-1]]
-    v, w = (
-        ruler.scatter(_numbers(points, axes, ruler), rng)
-        for ruler, points, axes in (
-            (x, locations.v, locations.x_axes),
-            (y, locations.w, locations.y_axes),
-        )
-    )
+    v = x.scatter(_numbers(locations.v, locations.x_axes, x), rng)
+    w = y.scatter(_numbers(locations.w, locations.y_axes, y), rng)
     limit = max(float(np.abs(witness).max()), 5 * lead.sample.n**-0.5 if lead.is_clear else 1e-3)
-    return WitnessMap(
-        x,
-        y,
-        witness,
-        limit,
-        support,
-        (x.scatter(columns[0], rng), y.scatter(columns[1], rng)),
-        (v, w),
-    )
+    rows = x.scatter(columns[0], rng), y.scatter(columns[1], rng)
+    return WitnessMap(x, y, witness, limit, support, rows, (v, w))
 
 
 def _kernels(lead: Lead, ruler: Ruler, values: Floats, width: float) -> tuple[Floats, Floats]:
@@ -86,9 +69,8 @@ def _kernels(lead: Lead, ruler: Ruler, values: Floats, width: float) -> tuple[Fl
     kernels = probe.at(ruler.place(values)[:, None])
     support = 1 - np.exp(-kernels.sum(axis=1))
     kernels = lead.sample.demeaned(kernels)
-    return kernels / np.sqrt(
-        (kernels**2).sum(axis=1, keepdims=True) + (0.5 if ruler.has_slots else 3)
-    ), support
+    floor = 0.5 if ruler.has_slots else 3  # a kernel that reaches few rows must stay faint
+    return kernels / np.sqrt((kernels**2).sum(axis=1, keepdims=True) + floor), support
 
 
 def _numbers(points: Floats, axes: tuple[Axis, ...], ruler: Ruler) -> Floats:

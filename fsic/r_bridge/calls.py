@@ -1,5 +1,6 @@
 """The one function that R calls. Errors, warnings and interrupts go back as data."""
 
+import dataclasses
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -19,6 +20,7 @@ from fsic.runtime.checks import check_choice
 TESTS = ("nfsic_test", "hsic_test", "nystrom_hsic_test", "rff_hsic_test", "rdc_test")
 PROBLEMS = ("sinusoid", "gaussian_sign", "rotation", "independent_gaussians")
 TABLES = ("x", "y", "data", "target", "strata", "groups")
+UNSENT = ("finding", "x_names", "y_names")
 
 
 def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -26,14 +28,8 @@ def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", fsic.DataWarning)
         try:
-            given = {
-                key.replace(".", "_"): value
-                for key, value in arguments.items()
-                if value is not None
-            }
-            reply["value"] = ACTIONS[name](
-                **{key: _python(key, value) for key, value in given.items()}
-            )
+            given = {k.replace(".", "_"): v for k, v in arguments.items() if v is not None}
+            reply["value"] = ACTIONS[name](**{k: _python(k, v) for k, v in given.items()})
         except KeyboardInterrupt:
             reply["interrupted"] = True
         except Exception as error:  # R signals it; rpy2 would swallow it
@@ -45,13 +41,8 @@ def _python(key: str, value: Any) -> Any:
     if key in TABLES and isinstance(value, list) and all(isinstance(c, dict) for c in value):
         return decode(value, key)
     if key == "locations" and isinstance(value, dict):
-        return fsic.Locations(
-            decode(value["v"], "v"),
-            decode(value["w"], "w"),
-            value["width_x"],
-            value["width_y"],
-            value["kernel"],
-        )
+        v, w = decode(value["v"], "v"), decode(value["w"], "w")
+        return fsic.Locations(v, w, value["width_x"], value["width_y"], value["kernel"])
     if key == "n":
         return [_python("", size) for size in listed(value)]
     return int(value) if isinstance(value, float) and value.is_integer() else value
@@ -59,19 +50,7 @@ def _python(key: str, value: Any) -> Any:
 
 def _test(name: str, **arguments: Any) -> dict[str, Any]:
     result = getattr(fsic, name)(**arguments)
-    fields = (
-        "statistic",
-        "pvalue",
-        "n",
-        "method",
-        "n_dropped",
-        "n_trimmed",
-        "n_resamples",
-        "pvalue_is_bound",
-        "lag",
-        "null",
-        "hypothesis",
-    )
+    fields = (field.name for field in dataclasses.fields(result) if field.name not in UNSENT)
     reply = {field: getattr(result, field) for field in fields} | {
         "statistic_name": result.statistic_name.replace("²", "-squared"),
         "seed": float(result.seed),

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fsic.inputs.axis import Axis
-from fsic.inputs.columns import Column, from_array
+from fsic.inputs.columns import Column, from_array, from_levels
+from fsic.inputs.objects import from_any_array, from_distinct
 from fsic.inputs.read import assemble, read
 from fsic.inputs.table import Table
 from fsic.runtime.arrays import Floats
@@ -40,14 +41,14 @@ def _column(column: Encoded, argument: str) -> Column:
     kind, values = column["kind"], np.asarray(column["values"]).ravel()
     axis = Axis(column["name"], named=column["named"])
     if kind == "integer64":
-        integers = values.view(np.int64)
-        return from_array(np.ma.masked_equal(integers, np.iinfo(np.int64).min), axis, argument)
-    found = from_array(
-        values, replace(axis, kind=kind, levels=tuple(listed(column["levels"]))), argument
-    )
-    if kind in ("category", "ordered"):
-        return found._replace(values=np.nan_to_num(values - 1).astype(np.intp))
-    return found
+        integers = np.ma.masked_equal(values.view(np.int64), np.iinfo(np.int64).min)
+        return from_any_array(integers, axis, argument)
+    if kind in ("number", "time", "duration"):
+        return from_array(values, replace(axis, kind=kind), argument)
+    levels, codes = listed(column["levels"]), np.nan_to_num(values).astype(np.intp) - 1
+    if kind == "text":
+        return from_distinct([*levels, None], codes, axis, argument)
+    return from_levels(levels, codes, kind == "ordered", axis)
 
 
 def _sparse(matrix: Encoded, argument: str) -> Table:

@@ -13,19 +13,17 @@ R_WORDS = {
     "None": "NULL",
     "rng": "seed",
     "table has": "data has",
-    **{
-        name: name.replace("_", ".")
-        for name in (
-            "n_locations",
-            "n_resamples",
-            "n_features",
-            "train_fraction",
-            "width_x",
-            "width_y",
-            "max_n",
-        )
-    },
 }
+DOTTED = (
+    "n_locations",
+    "n_resamples",
+    "n_features",
+    "train_fraction",
+    "width_x",
+    "width_y",
+    "max_n",
+)
+R_WORDS |= {name: name.replace("_", ".") for name in DOTTED}
 # What stands in quotes is the user's own text, and stays as it is.
 PYTHON_WORDS = re.compile(
     "|".join(

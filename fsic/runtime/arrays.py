@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from array_api_compat import array_namespace, device
+from array_api_compat import array_namespace, device, is_cupy_array, is_torch_array, to_device
 from numpy.typing import NDArray
 
 #: An array of any library that follows the array API standard.
@@ -14,12 +14,13 @@ Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = slice | Indices
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
 
+NUMPY = (np.ndarray, np.generic)
 #: Work on about this many values at a time stays in cache, and still outweighs Python's overhead.
 BLOCK_VALUES = 2**18
 
 
 def is_numpy(array: object) -> bool:
-    return isinstance(array, np.ndarray)
+    return isinstance(array, NUMPY)
 
 
 def namespace(array: Array) -> Any:
@@ -37,11 +38,15 @@ def like(values: Any, array: Array) -> Array:
 
 def on_host(array: Array) -> Any:
     """Any array as a NumPy array."""
-    return array if is_numpy(array) else np.from_dlpack(array, device="cpu")
+    if is_numpy(array):
+        return array
+    if is_torch_array(array) or is_cupy_array(array):  # most releases lack DLPack's own transfer
+        return np.asarray(to_device(array, "cpu"))
+    return np.from_dlpack(array, device="cpu")
 
 
 def is_sparse(array: Array) -> bool:
-    return hasattr(array, "tocsr")
+    return hasattr(type(array), "tocsr")
 
 
 def take_rows(array: Array, rows: Rows) -> Array:
@@ -72,4 +77,4 @@ def subsample(n: int, size: int, rng: np.random.Generator) -> Indices:
 def midranks(values: NDArray[Any]) -> Floats:
     """Ranks from 0 to 1, in which ties share their middle."""
     _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - counts / 2)[index] / len(values))
+    return (np.cumsum(counts) - counts / 2)[index] / len(values)

@@ -1,8 +1,11 @@
 """Checks on options, and warnings that point at the caller's own line."""
 
+import os
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -11,15 +14,27 @@ import numpy as np
 
 from fsic.runtime.arrays import Seed
 
-MOST_RESAMPLES = 10_000_000
-PACKAGE = str(Path(__file__).parent.parent / "_")[:-1]
+PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
+_is_silent = ContextVar("is_silent", default=False)
 
 
 class DataWarning(UserWarning):
     """The test ran, but something about the data bears on its result."""
 
 
+@contextmanager
+def silenced() -> Iterator[None]:
+    """No ``DataWarning`` on this thread. Python's own filters would silence every thread."""
+    token = _is_silent.set(True)
+    try:
+        yield
+    finally:
+        _is_silent.reset(token)
+
+
 def warn(message: str) -> None:
+    if _is_silent.get():
+        return
     frame, depth = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame, depth = frame.f_back, depth + 1
@@ -32,16 +47,12 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {options}; got {value!r}.")
 
 
-def check_count(name: str, value: Any, least: int = 1) -> int:
+def check_count(name: str, value: Any, least: int = 1, most: float = np.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+    if int(value) > most:
+        raise ValueError(f"{name} is limited to {most:,}; got {value:,}.")
     return int(value)
-
-
-def check_resamples(value: Any) -> int | None:
-    if value is not None and check_count("n_resamples", value) > MOST_RESAMPLES:
-        raise ValueError(f"n_resamples is limited to {MOST_RESAMPLES:,}; got {value:,}.")
-    return None if value is None else int(value)
 
 
 def check_flag(name: str, value: object) -> bool:

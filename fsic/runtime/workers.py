@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from fsic.runtime.checks import check_count, check_flag
+from fsic.runtime.checks import check_count
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -42,7 +42,7 @@ class Workers:
     def __init__(self, count: int | None = None, progress: bool = False) -> None:
         self._executor: Executor | None = None
         self.count = _cores() if count is None or count == -1 else check_count("workers", count)
-        self._progress = check_flag("progress", progress)
+        self._progress = progress
         self._owner: int | None = None
 
     @classmethod

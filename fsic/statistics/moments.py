@@ -9,7 +9,7 @@ from fsic.kernels.probe import Probe
 from fsic.runtime.arrays import Floats, like, namespace, on_host, row_blocks
 from fsic.runtime.workers import Workers
 
-BLOCK_VALUES = 2**17
+BLOCK_VALUES = 2**16
 BLOCKS_PER_TASK = 4
 
 
@@ -36,24 +36,29 @@ def whitener(covariance: Floats, tolerance: float = 1e-13) -> Floats:
     scale = np.where(variances > 0, variances, np.inf) ** -0.5
     values, vectors = np.linalg.eigh(covariance * scale * scale[:, None])
     kept = values > tolerance * max(values[-1], 1.0)
-    return np.asarray(scale[:, None] * vectors[:, kept] / np.sqrt(values[kept]))
+    return scale[:, None] * vectors[:, kept] / np.sqrt(values[kept])
 
 
-def moments(sample: Sample, x: Probe, y: Probe, workers: Workers) -> Moments:
-    return from_gram(gram(sample, x, y, rough_centres(sample, x, y), workers))
+def moments(sample: Sample, x: Probe, y: Probe, workers: Workers, whole: bool = True) -> Moments:
+    """Unless ``whole``, only the witness is of use."""
+    return from_gram(gram(sample, x, y, rough_centres(sample, x, y), workers, whole))
 
 
 def rough_centres(sample: Sample, x: Probe, y: Probe) -> Floats:
     """Typical kernel values. Measured from these, the exact centring cancels no digits."""
     rows = slice(0, sample.n, max(1, sample.n // 255))
     kernels = np.sort([on_host(x.on(sample.x, rows)), on_host(y.on(sample.y, rows))])
-    return np.asarray(kernels[..., kernels.shape[-1] // 2, None])
+    return kernels[..., kernels.shape[-1] // 2, None]
 
 
-def gram(sample: Sample, x: Probe, y: Probe, centres: Floats, workers: Workers) -> Floats:
-    """The sums of products among (ab, a, b, 1), where a and b are the kernels less ``centres``."""
+def gram(
+    sample: Sample, x: Probe, y: Probe, centres: Floats, workers: Workers, whole: bool = True
+) -> Floats:
+    """The sums of products among (ab, a, b, 1), where a and b are the kernels less ``centres``.
+
+    Unless ``whole``, only the last row is filled, which is all that the witness needs.
+    """
     count, x_table, y_table = len(x.centres), sample.x.select(x.axes), sample.y.select(y.axes)
-
     size = 3 * count + 1
     ones = 1 + -size % 4  # BLAS is a quarter faster on whole multiples of four rows
 
@@ -64,8 +69,12 @@ def gram(sample: Sample, x: Probe, y: Probe, centres: Floats, workers: Workers) 
             xp = namespace(a)
             a -= like(centres[0], a)
             b -= like(centres[1], b)
-            terms = xp.concat([a * b, a, b, *[xp.ones_like(a[:1, :])] * ones])
-            total += on_host(terms @ terms.T)[:size, :size]
+            if whole:
+                terms = xp.concat([a * b, a, b, *[xp.ones_like(a[:1, :])] * ones])
+                total += on_host(terms @ terms.T)[:size, :size]
+            else:
+                sums = xp.concat([xp.vecdot(a, b), xp.sum(a, axis=1), xp.sum(b, axis=1)])
+                total[-1] += np.append(on_host(sums), a.shape[1])
         return total
 
     widest = max(count, len(x.axes) // 4, len(y.axes) // 4)

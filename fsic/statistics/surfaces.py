@@ -35,7 +35,7 @@ def surfaces(sample: Sample, x: Probe, y: Probe, gamma: float, workers: Workers)
     def mean(probe: Probe, side: str) -> Floats:
         def total(rows: slice) -> Floats:
             kernel = probe.on(getattr(sample, side), rows)
-            return np.asarray(on_host(namespace(kernel).sum(kernel, axis=1)))
+            return on_host(namespace(kernel).sum(kernel, axis=1))
 
         return sum(workers.map(total, blocks), np.zeros(1))[:, None] / n
 
@@ -43,7 +43,7 @@ def surfaces(sample: Sample, x: Probe, y: Probe, gamma: float, workers: Workers)
 
     def products(rows: slice) -> Floats:
         a, b = on_host(x.on(sample.x, rows)) - x_mean, on_host(y.on(sample.y, rows)) - y_mean
-        return np.asarray(product_means(a, b) * a.shape[1])
+        return product_means(a, b) * a.shape[1]
 
     witness, variance, nfsic = single_locations(
         sum(workers.map(products, blocks), np.zeros(1)) / n, n, gamma
@@ -93,6 +93,4 @@ def joint_surface(a: Floats, b: Floats, k: Floats, m: Floats, gamma: float) -> F
         covariance = (a * term.astype(a.dtype)) @ b.T / n - witness * term.mean()
         new -= covariance * other
         unexplained -= covariance**2
-    return np.asarray(
-        n * (others @ others + new**2 / np.maximum(unexplained, 1e-5 * variance + 1e-300))
-    )
+    return n * (others @ others + new**2 / np.maximum(unexplained, 1e-5 * variance + 1e-300))

@@ -1,22 +1,33 @@
 """Rows in parts, and passes over them that bring back only small results."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
-from array_api_compat import is_array_api_obj, is_numpy_array
+from array_api_compat import is_dask_array
 
-from fsic.inputs.matrices import is_lazy
+from fsic.inputs.libraries import is_lazy, is_on_device
+from fsic.inputs.matrices import has_unknown_size
 from fsic.inputs.read import read
-from fsic.inputs.sample import Sample, check_aligned, read_sample
+from fsic.inputs.sample import (
+    Sample,
+    check_aligned,
+    check_gaps,
+    check_lengths,
+    check_nan_policy,
+    read_sample,
+)
 from fsic.runtime.arrays import row_blocks
 from fsic.runtime.workers import Workers
 
-#: Work on one part, given its number and its rows.
+#: Work on one part, given its number and its complete rows.
 Job: TypeAlias = Callable[[int, Sample], Any]
 Merge: TypeAlias = Callable[[Any, Any], Any]
+#: A job's result, and the missing values that it met.
+Found: TypeAlias = tuple[Any, Counter[str]]
 
 #: Dask collections up to this many rows are simply loaded.
 SMALL = 2**17
@@ -28,32 +39,39 @@ PART_ROWS = 2**16
 class Parts(ABC):
     #: The rows in each part, before any with missing values are dropped.
     sizes: list[int]
-    workers: Workers
 
-    @abstractmethod
+    def __init__(self, nan_policy: str, workers: Workers) -> None:
+        check_nan_policy(nan_policy)
+        self._nan_policy, self.workers = nan_policy, workers
+
     def fold(self, job: Job, merge: Merge) -> Any:
         """Run the job on every part, and merge its results in order."""
+        result, gaps = self._fold(job, partial(_merge, merge))
+        check_gaps(gaps, self._nan_policy)
+        return result
+
+    @abstractmethod
+    def _fold(self, job: Job, merge: Merge) -> Found: ...
 
 
 class LocalParts(Parts):
     def __init__(self, x: Any, y: Any, nan_policy: str, workers: Workers) -> None:
+        super().__init__(nan_policy, workers)
+        self._takers: tuple[Callable[[slice], Any], ...]
         # A plain array is read part by part, so that a memory map is never held whole.
-        if not (isinstance(x, np.ndarray) and isinstance(y, np.ndarray) and len(x) == len(y)):
-            tables = read(x, "x"), read(y, "y")
-            check_aligned({"x": (x, tables[0]), "y": (y, tables[1])})
-            x, y = tables
-        self._sides, self._nan_policy, self.workers = (x, y), nan_policy, workers
-        self._rows = row_blocks(len(x) if isinstance(x, np.ndarray) else x.n, PART_ROWS)
+        if isinstance(x, np.ndarray) and isinstance(y, np.ndarray):
+            check_lengths({"x": len(x), "y": len(y)})
+            self._takers = x.__getitem__, y.__getitem__
+        else:
+            tables = {"x": read(x, "x"), "y": read(y, "y")}
+            check_aligned({"x": x, "y": y}, tables)
+            self._takers = tables["x"].take, tables["y"].take
+        self._rows = row_blocks(x.shape[0], PART_ROWS)
         self.sizes = [rows.stop - rows.start for rows in self._rows]
 
-    def fold(self, job: Job, merge: Merge) -> Any:
-        def run(index: int) -> Any:
-            rows = self._rows[index]
-            x, y = (
-                side[rows] if isinstance(side, np.ndarray) else side.take(rows)
-                for side in self._sides
-            )
-            return _run(job, index, x, y, self._nan_policy)
+    def _fold(self, job: Job, merge: Merge) -> Found:
+        def run(index: int) -> Found:
+            return _run(job, index, *(take(self._rows[index]) for take in self._takers))
 
         return reduce(merge, self.workers.map(run, range(len(self._rows))))
 
@@ -61,26 +79,20 @@ class LocalParts(Parts):
 class DaskParts(Parts):
     """The work runs on Dask's current scheduler: a client's workers, if there is a client."""
 
-    def __init__(self, x: Any, y: Any, nan_policy: str, workers: Workers | None = None) -> None:
+    def __init__(self, x: Any, y: Any, nan_policy: str, workers: Workers) -> None:
         import dask
 
-        self._nan_policy, self.workers = nan_policy, workers or Workers(1)
+        super().__init__(nan_policy, workers)
         x, y = _chunked_alike(x, y)
         self._pairs = list(zip(_partitions(x), _partitions(y), strict=True))
-        known = hasattr(x, "chunks") and not np.isnan(x.shape[0])
-        self.sizes = list(
-            x.chunks[0]
-            if known
-            else dask.compute(*(dask.delayed(len)(part) for part, _ in self._pairs))
-        )
+        lengths = (dask.delayed(len)(part) for part, _ in self._pairs)
+        self.sizes = list(x.chunks[0] if _has_chunk_sizes(x) else dask.compute(*lengths))
 
-    def fold(self, job: Job, merge: Merge) -> Any:
+    def _fold(self, job: Job, merge: Merge) -> Found:
         from dask import delayed
 
         shared = delayed(job, traverse=False)  # sent to each worker once
-        results = [
-            delayed(_run)(shared, j, x, y, self._nan_policy) for j, (x, y) in enumerate(self._pairs)
-        ]
+        results = [delayed(_run)(shared, j, x, y) for j, (x, y) in enumerate(self._pairs)]
         while len(results) > 1:
             pairs = [results[j : j + 2] for j in range(0, len(results), 2)]
             results = [delayed(merge)(*pair) if len(pair) == 2 else pair[0] for pair in pairs]
@@ -93,20 +105,24 @@ def parts_of(x: Any, y: Any, nan_policy: str, workers: Workers) -> Parts | None:
         parts = DaskParts(x, y, nan_policy, workers)
         return parts if sum(parts.sizes) > SMALL else None
     shapes = [tuple(getattr(side, "shape", ())) for side in (x, y)]
-    on_device = any(is_array_api_obj(side) and not is_numpy_array(side) for side in (x, y))
-    if not all(shapes) or on_device:
+    if not all(shapes) or is_on_device(x) or is_on_device(y):
         return None
-    is_wide = any(shape[1:] not in ((), (1,)) for shape in shapes)
-    return (
-        LocalParts(x, y, nan_policy, workers)
-        if shapes[0][0] > (LONG_AND_WIDE if is_wide else LONG)
-        else None
-    )
+    most = LONG if all(shape[1:] in ((), (1,)) for shape in shapes) else LONG_AND_WIDE
+    return LocalParts(x, y, nan_policy, workers) if shapes[0][0] > most else None
 
 
-def _run(job: Job, index: int, x: Any, y: Any, nan_policy: str) -> Any:
+def _run(job: Job, index: int, x: Any, y: Any) -> Found:
     with Workers(1):
-        return job(index, read_sample(x, y, nan_policy, least=0))
+        sample = read_sample(x, y, "omit", least=0)
+        return job(index, sample), sample.gaps
+
+
+def _merge(merge: Merge, one: Found, other: Found) -> Found:
+    return merge(one[0], other[0]), one[1] + other[1]
+
+
+def _has_chunk_sizes(collection: Any) -> bool:
+    return is_dask_array(collection) and not has_unknown_size(collection)
 
 
 def _chunked_alike(x: Any, y: Any) -> tuple[Any, Any]:
@@ -114,16 +130,10 @@ def _chunked_alike(x: Any, y: Any) -> tuple[Any, Any]:
         raise TypeError(
             "Only one of x and y is a Dask collection. Pass both as Dask collections, or neither."
         )
-    if all(hasattr(side, "chunks") and not np.isnan(side.shape[0]) for side in (x, y)):
-        if len(x) != len(y):
-            raise ValueError(
-                f"x has {len(x)} rows but y has {len(y)}. Pass one row of each per observation."
-            )
+    if _has_chunk_sizes(x) and _has_chunk_sizes(y):
+        check_lengths({"x": len(x), "y": len(y)})
         y = y.rechunk({0: x.chunks[0]})
-    x, y = (
-        side.rechunk({1: -1}) if hasattr(side, "chunks") and side.ndim == 2 else side
-        for side in (x, y)
-    )
+    x, y = (s.rechunk({1: -1}) if is_dask_array(s) and s.ndim == 2 else s for s in (x, y))
     if x.npartitions != y.npartitions:
         raise ValueError(
             f"x has {x.npartitions} partitions but y has {y.npartitions}. "

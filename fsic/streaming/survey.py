@@ -78,12 +78,8 @@ def _draw(total: int, seed: int, index: int, sample: Sample) -> list[_Part]:
     wanted = min(SMALL, SAMPLE_VALUES // (len(sample.x.axes) + len(sample.y.axes)))
     count = rng.binomial(sample.n, min(1, wanted / total))
     rows, apart = (rng.choice(sample.n, count, replace=False) for _ in range(2))
-    drawn = [
-        (sample.x, rows),
-        (sample.y, rows),
-        (sample.y, apart),
-        *((t, _extreme_rows(t)) for t in (sample.x, sample.y)),
-    ]
+    drawn: list[tuple[Table, Indices]] = [(sample.x, rows), (sample.y, rows), (sample.y, apart)]
+    drawn += [(table, _extreme_rows(table)) for table in (sample.x, sample.y)]
     drifts = is_autocorrelated(sample.x) and is_autocorrelated(sample.y)
     tables = tuple(_trimmed(table.snapshot(rows)) for table, rows in drawn)
     return [_Part(sample.n, sample.n_dropped, drifts, tables)]

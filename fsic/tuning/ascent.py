@@ -73,7 +73,7 @@ def _centred_kernel_vjp(_: Floats, parameters: Floats, side: _Side) -> Callable[
         squares = pull.sum(axis=0) @ rows**2 - (centres * (2 * moved + total * centres)).sum(axis=0)
         for j in np.flatnonzero(~side.free):
             squares[j] = np.vdot(pull, rows[:, j] != centres[:, j, None])
-        return np.asarray(np.vstack([moved * side.free, squares]) * precision)
+        return np.vstack([moved * side.free, squares]) * precision
 
     return vjp
 

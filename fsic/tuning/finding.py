@@ -45,34 +45,26 @@ class Finding:
 
 def region(lead: Lead) -> str:
     """The neighbourhood of x and of y, in ranks, whose excess of rows is clearest."""
-    lead = lead.thinned(1024)
-    tables = [t.select(t.axes[:NAMED_COLUMNS]) for t in (lead.sample.x, lead.sample.y)]
-    (x_weights, x_loadings), (y_weights, y_loadings) = (
-        _neighbourhoods(lead, table, factors)
-        for table, factors in zip(tables, (lead.a, lead.b), strict=True)
-    )
+    lead = lead.thinned()
+    x, y = (side.select(side.axes[:NAMED_COLUMNS]) for side in (lead.sample.x, lead.sample.y))
+    x_weights, x_loadings = _neighbourhoods(lead, x, lead.a)
+    y_weights, y_loadings = _neighbourhoods(lead, y, lead.b)
     i, j = np.divmod((x_loadings @ y_loadings.T).argmax(), len(y_loadings))
-    return ", ".join(_typical(tables[0], x_weights[i]) + _typical(tables[1], y_weights[j]))
+    return ", ".join(_typical(x, x_weights[i]) + _typical(y, y_weights[j]))
 
 
 def _neighbourhoods(lead: Lead, table: Table, factors: Floats) -> tuple[Floats, Floats]:
     """Kernels around some of the rows, and their loadings on the lead, per deviation."""
-    places = table.host_numbers()
-    places = np.column_stack(
-        [
-            c if axis.is_category else midranks(c)
-            for axis, c in zip(table.axes, places.T, strict=True)
-        ]
-    )
+    columns = zip(table.is_category, table.host_numbers().T, strict=True)
+    places = np.column_stack([c if is_category else midranks(c) for is_category, c in columns])
     strongest = np.argsort(-(factors**2).sum(axis=1), kind="stable")
     picks = (np.linspace(0, 1, 24 * len(table.axes)) ** 2 * (table.n - 1)).astype(int)
     probe = Probe(table.axes, places[strongest[picks]], np.ones(len(table.axes)))
     exponent = probe.exponent(places).astype(np.float32) / REGION_WIDTHS[:, None, None] ** 2
     weights = np.exp(np.maximum(exponent, -50)).reshape(-1, table.n)
     centred = lead.sample.demeaned(weights)
-    return weights, lead.loadings(centred, factors) / np.sqrt(
-        (centred**2).sum(axis=1, keepdims=True) + 0.5
-    )
+    deviations = np.sqrt((centred**2).sum(axis=1, keepdims=True) + 0.5)
+    return weights, lead.loadings(centred, factors) / deviations
 
 
 def _typical(table: Table, weights: Floats) -> list[str]:

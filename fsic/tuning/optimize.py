@@ -25,7 +25,7 @@ class Tuned(NamedTuple):
     x: Probe
     y: Probe
     #: Weights on the J witnesses whose sum is expected to be positive on new rows.
-    direction: Floats | None
+    direction: Floats | None = None
 
 
 def scout(
@@ -47,7 +47,7 @@ def tune(lead: Lead, count: int, kernel: str) -> Tuned:
     from fsic.tuning.ascent import ascend  # autograd loads only when it is needed
 
     x, y = starting_probes(lead, count, kernel)
-    rows = lead.thinned(1024).sample
+    rows = lead.thinned().sample
     gamma = GAMMA * typical_variance(*centred_kernels(rows, x, y))
     x, y, _ = max(islice(ascend(rows, x, y, gamma, RATE), STEPS + 1), key=lambda s: s.objective)
     k, m = centred_kernels(lead.sample, x, y)
@@ -70,4 +70,4 @@ def best_direction(k: Floats, m: Floats, witness: Floats) -> Floats:
     """Σ⁻¹u, regularised, with Σ as it is under independence."""
     covariance = (k @ k.T) * (m @ m.T)
     ridge = RIDGE * np.diag(np.diag(covariance) + 0.1 * np.diag(covariance).mean() + 1e-30)
-    return np.asarray(np.linalg.solve(covariance + ridge, witness))
+    return np.linalg.solve(covariance + ridge, witness)

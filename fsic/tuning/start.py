@@ -11,7 +11,7 @@ from fsic.kernels.widths import spreads
 from fsic.multiscale.lead import Lead
 from fsic.runtime.arrays import Floats, Indices, Mask
 
-ROWS, CANDIDATES, RIDGE = 1024, 32, 0.03
+CANDIDATES, RIDGE = 32, 0.03
 #: The widths are chosen on this many locations at most.
 TRIAL_STEPS = 16
 #: Candidate widths, in units of the columns' joint spread.
@@ -27,7 +27,7 @@ class _Candidates(NamedTuple):
 
 
 def starting_probes(lead: Lead, count: int, kernel: str) -> tuple[Probe, Probe]:
-    lead = lead.thinned(ROWS)
+    lead = lead.thinned()
     x = _candidates(lead, lead.sample.x, lead.a, lead.b, lead.x_shares, kernel)
     y = _candidates(lead, lead.sample.y, lead.b, lead.a, lead.y_shares, kernel)
     widths, i, j = _pursue(x, y, min(count, TRIAL_STEPS), np.arange(len(WIDTHS) ** 2))
@@ -41,24 +41,13 @@ def starting_probes(lead: Lead, count: int, kernel: str) -> tuple[Probe, Probe]:
 
 
 def _candidates(
-    lead: Lead,
-    table: Table,
-    factors: Floats,
-    partners: Floats,
-    shares: Floats,
-    kernel: str,
+    lead: Lead, table: Table, factors: Floats, partners: Floats, shares: Floats, kernel: str
 ) -> _Candidates:
     numbers, is_category = table.host_numbers(), table.is_category
     scale = spreads(numbers, is_category)
     relevance = np.sqrt(shares / shares.max()) if shares.any() else np.ones(len(shares))
     widths = scale * np.sqrt(relevance @ relevance) / relevance
-    centres = _centres(
-        numbers,
-        is_category,
-        scale,
-        factors * np.linalg.norm(partners, axis=0),
-        CANDIDATES,
-    )
+    centres = _centres(numbers, is_category, scale, factors * np.linalg.norm(partners, axis=0))
     probe = Probe(table.axes, np.unique(centres, axis=0), widths, kernel)
     exponent = np.maximum(probe.exponent(numbers), -1e6).astype(np.float32)
     values = KERNELS[kernel].profile(
@@ -73,17 +62,13 @@ def _candidates(
     return _Candidates(probe, covariances / deviations / deviations.mT, loadings)
 
 
-def _centres(
-    numbers: Floats, is_category: Mask, scale: Floats, factors: Floats, count: int
-) -> Floats:
+def _centres(numbers: Floats, is_category: Mask, scale: Floats, factors: Floats) -> Floats:
     """Points spread over the data, and towards where the leading factors are high and low."""
     n, width = numbers.shape
     if width == 1:
         distinct = np.unique(numbers)
         # Evenly over the distinct values, so that a heavily tied one does not take every place.
-        return np.asarray(
-            distinct[np.linspace(0, len(distinct) - 1, count).round().astype(int), None]
-        )
+        return distinct[np.linspace(0, len(distinct) - 1, CANDIDATES).round().astype(int), None]
     leading = factors @ np.linalg.eigh(factors.T @ factors)[1][:, :-3:-1]
     pulls = np.hstack([leading, -leading])
     middle = np.median(numbers, axis=0)
@@ -92,7 +77,7 @@ def _centres(
     aimed = np.clip(middle + shifts * scale, numbers.min(axis=0), numbers.max(axis=0))
     aimed = np.where(is_category, numbers[pulls.argmax(axis=0)], aimed)
     strongest = np.argsort(-(factors**2).sum(axis=1))
-    picks = (np.linspace(0, 1, count - len(aimed)) ** 2 * (n - 1) * 0.6).round().astype(int)
+    picks = (np.linspace(0, 1, CANDIDATES - len(aimed)) ** 2 * (n - 1) * 0.6).round().astype(int)
     return np.vstack([aimed, numbers[strongest[picks]]])
 
 

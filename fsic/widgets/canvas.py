@@ -1,6 +1,6 @@
 """The map in the browser. It only draws: every number, tick and colour comes from here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import traitlets
 from fsic.runtime.arrays import Floats
 
 STATIC = Path(__file__).parent / "static"
+SHARP_PIXELS = 384
 
 
 class Canvas(anywidget.AnyWidget):
@@ -34,13 +35,12 @@ class Canvas(anywidget.AnyWidget):
         self._on_gesture = on_gesture
         self.on_msg(self._receive)
 
-    def show_image(self, colours: Floats, smooth: tuple[bool, bool]) -> None:
+    def show_image(self, colours: Floats, smooth: Sequence[bool]) -> None:
         """Show x's cells × y's cells × RGBA, from 0 to 1."""
         # A smooth axis beside one of slots: repeat the slots, so that their edges stay sharp.
-        for axis in (0, 1) if any(smooth) else ():
-            colours = (
-                colours if smooth[axis] else colours.repeat(-(-384 // colours.shape[axis]), axis)
-            )
+        for axis in (0, 1):
+            if any(smooth) and not smooth[axis]:
+                colours = colours.repeat(-(-SHARP_PIXELS // colours.shape[axis]), axis)
         pixels = (255 * colours.transpose(1, 0, 2)[::-1]).round().astype(np.uint8)
         self.image = {
             "width": pixels.shape[1],

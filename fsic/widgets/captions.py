@@ -64,9 +64,8 @@ def verdict(result: Result | None, stale: bool, n_held_out: int) -> str:
         if stale
         else f"{source} for {result.correction}."
     )
-    return paragraph(
-        f"p = {result.pvalue:.2g} · {finding}", "stale" if stale else "verdict"
-    ) + paragraph(note)
+    line = f"p = {result.pvalue:.2g} · {finding}"
+    return paragraph(line, "stale" if stale else "verdict") + paragraph(note)
 
 
 def code(locations: Locations, gamma: float, seed: int, options: dict[str, Any]) -> str:

@@ -23,7 +23,7 @@ class Scale(NamedTuple):
         return cls(-high if diverging else least, high, diverging)
 
     def place(self, values: Any) -> Floats:
-        return np.asarray(np.clip((values - self.low) / (self.high - self.low), 0, 1))
+        return np.clip((values - self.low) / (self.high - self.low), 0, 1)
 
     def colours(self, values: Floats) -> Floats:
         places = self.place(values)
@@ -33,7 +33,7 @@ class Scale(NamedTuple):
         else:
             strength, colours = places, colormaps["plasma_r"](0.1 + 0.55 * places)
         colours[..., 3] = 0.9 * strength**0.9
-        return np.asarray(colours)
+        return colours
 
     def legend(self, title: str, noise: float | None = None) -> dict[str, Any]:
         ticks = [

@@ -5,16 +5,13 @@ from html import escape
 from typing import Any
 
 import ipywidgets as ui
+import numpy as np
 
 from fsic.inputs.axis import Axis
-from fsic.widgets.training import SURFACES
+from fsic.widgets.state import MOST_LOCATIONS, State
+from fsic.widgets.training import SURFACES, Training
 
-MOST_LOCATIONS = 20
 STYLE = {"description_width": "64px"}
-
-
-def wide() -> Any:
-    return ui.Layout(width="auto", margin="3px 2px")
 
 
 def paragraph(text: str, kind: str = "note") -> str:
@@ -23,45 +20,27 @@ def paragraph(text: str, kind: str = "note") -> str:
 
 class Controls:
     def __init__(self, choices: Sequence[Sequence[Axis]]) -> None:
-        def slider(kind: Any, name: str, **options: Any) -> Any:
-            return kind(
-                description=name, continuous_update=False, style=STYLE, layout=wide(), **options
-            )
-
-        def button(name: str, tip: str, **options: Any) -> Any:
-            return ui.Button(
-                description=name,
-                tooltip=tip,
-                layout=ui.Layout(flex="1 1 0", min_width="0", padding="0"),
-                **options,
-            )
-
-        options = [(label, kind) for kind, label in SURFACES.items()]
-        self.surface = ui.Dropdown(
-            options=options, description="Colour", style=STYLE, layout=wide()
-        )
+        self.surface = _dropdown("Colour", [(label, kind) for kind, label in SURFACES.items()])
         self.pickers = [
-            ui.Dropdown(
-                options=[(a.name, a) for a in axes], description=name, style=STYLE, layout=wide()
-            )
+            _dropdown(name, [(axis.name, axis) for axis in axes])
             for name, axes in zip(("Across", "Up"), choices, strict=True)
         ]
         self.keep = ui.Checkbox(
-            description="Keep the last column in the kernel", indent=False, layout=wide()
+            description="Keep the last column in the kernel", indent=False, layout=_wide()
         )
-        self.count = slider(ui.IntSlider, "Locations", min=1, max=MOST_LOCATIONS)
+        self.count = _slider(ui.IntSlider, "Locations", min=1, max=MOST_LOCATIONS)
         # Powers of two times the column's spread.
         self.widths = [
-            slider(ui.FloatSlider, f"Width {side}", min=-6, max=3, step=0.1, readout=False)
+            _slider(ui.FloatSlider, f"Width {side}", min=-6, max=3, step=0.1, readout=False)
             for side in "xy"
         ]
-        self.gamma = slider(ui.FloatLogSlider, "γ", min=-10, max=0, step=0.25, readout_format=".0e")
-        self.optimise = button("Optimise", "Climb the training score from the current locations")
-        self.undo, self.reset = (
-            button("Undo", "Take back the last edit"),
-            button("Reset", "Go back to the start"),
+        self.gamma = _slider(
+            ui.FloatLogSlider, "γ", min=-10, max=0, step=0.25, readout_format=".0e"
         )
-        self.test = button(
+        self.optimise = _button("Optimise", "Climb the training score from the current locations")
+        self.undo = _button("Undo", "Take back the last edit")
+        self.reset = _button("Reset", "Go back to the start")
+        self.test = _button(
             "Test", "Test these locations on the held-out rows", button_style="primary"
         )
         self.kernel_note, self.verdict, self.code = ui.HTML(), ui.HTML(), ui.HTML()
@@ -83,9 +62,32 @@ class Controls:
             ),
         )
 
+    def show(self, state: State, training: Training) -> None:
+        self.count.value, self.gamma.value = len(state), max(state.gamma, 1e-10)
+        for j, side in enumerate(state.sides):
+            self.widths[j].value = np.log2(side.width / training.spread(j, side.axis))
+            self.pickers[j].value = side.axis if side.axis in training.choices[j] else None
+
 
 def close_all(widget: Any) -> None:
     """Close what a box holds, which closing the box alone leaves in the kernel."""
     for child in getattr(widget, "children", ()):
         close_all(child)
         child.close()
+
+
+def _dropdown(name: str, options: list[tuple[str, Any]]) -> Any:
+    return ui.Dropdown(options=options, description=name, style=STYLE, layout=_wide())
+
+
+def _slider(kind: Any, name: str, **options: Any) -> Any:
+    return kind(description=name, continuous_update=False, style=STYLE, layout=_wide(), **options)
+
+
+def _button(name: str, tip: str, **options: Any) -> Any:
+    layout = ui.Layout(flex="1 1 0", min_width="0", padding="0")
+    return ui.Button(description=name, tooltip=tip, layout=layout, **options)
+
+
+def _wide() -> Any:
+    return ui.Layout(width="auto", margin="3px 2px")

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from html import escape
 from itertools import islice
@@ -12,22 +11,22 @@ import ipywidgets as ui
 import numpy as np
 import traitlets
 
-from fsic.inputs.axis import Axis
-from fsic.kernels.binding import bind, unbind
+from fsic.kernels.binding import unbind
 from fsic.kernels.locations import Locations
 from fsic.kernels.probe import KERNELS
 from fsic.methods.optimized import split
+from fsic.methods.options import Options, Settings
 from fsic.methods.result import Result
-from fsic.methods.study import Options, prepare
+from fsic.methods.study import prepare
 from fsic.runtime.checks import check_choice, check_count, check_fraction, check_nonnegative
 from fsic.runtime.workers import Workers
 from fsic.tuning.ascent import ascend
-from fsic.widgets import captions
+from fsic.widgets import captions, edits
 from fsic.widgets.canvas import Canvas
-from fsic.widgets.controls import MOST_LOCATIONS, Controls, close_all
+from fsic.widgets.controls import Controls, close_all
 from fsic.widgets.looks import Looks
 from fsic.widgets.painter import Painter
-from fsic.widgets.state import State
+from fsic.widgets.state import MOST_LOCATIONS, State
 from fsic.widgets.training import SURFACES, Training
 
 STEPS, RATE, FRAME_SECONDS = 60, 0.06, 0.03
@@ -82,39 +81,31 @@ class Explorer(ui.HBox):
         **options: Unpack[Options],
     ) -> None:
         check_choice("kernel", kernel, KERNELS)
-        _check_count(check_count("n_locations", n_locations))
-        self._study = prepare(x, y, **({"progress": False} | options))
+        check_count("n_locations", n_locations, most=MOST_LOCATIONS)
+        self._study = prepare(x, y, Settings(Options(progress=False) | options))
         training, held_out = split(self._study, check_fraction("train_fraction", train_fraction))
         self._training = Training(training, n_locations, kernel)
         self._n_held_out = held_out.sample.n
         self._looks = Looks(self._study, held_out, self._training.lag, screened_pvalue)
-        self._options = dict(
-            options, train_fraction=train_fraction, screened_pvalue=screened_pvalue
-        )
-        start = (
-            self._training.start
-            if locations is None
-            else self._bound(self._training.start, locations)
-        )
-        self._state = (
-            start if gamma is None else replace(start, gamma=check_nonnegative("gamma", gamma))
-        )
+        own = {"train_fraction": train_fraction, "screened_pvalue": screened_pvalue}
+        self._options = {**options, **own}
+        self._state = self._training.start
+        if locations is not None:
+            self._state = edits.placed(self._training, self._state, locations)
+        if gamma is not None:
+            self._state = self._state.with_gamma(check_nonnegative("gamma", gamma))
         #: Finished edits, oldest first. During a drag or an ascent, the state is ahead of the last.
         self._history = [self._state]
         self._trace: list[float] = []
-        self._shower: int | None = None
+        #: The thread that is writing the state into traits and controls, which is no edit.
+        self._writer: int | None = None
         self._stop, self._ascent = threading.Event(), threading.Thread()
 
         self._canvas, self._controls = Canvas(self._on_gesture), Controls(self._training.choices)
         self._painter = Painter(self._training, self._canvas)
-        map_box = ui.Box(
-            [self._canvas],
-            layout=ui.Layout(flex="3 1 380px", min_width="0", max_width="680px", display="block"),
-        )
-        super().__init__(
-            [map_box, self._controls.panel],
-            layout=ui.Layout(flex_flow="row wrap", grid_gap="8px 24px"),
-        )
+        map_layout = ui.Layout(flex="3 1 380px", min_width="0", max_width="680px", display="block")
+        children = [ui.Box([self._canvas], layout=map_layout), self._controls.panel]
+        super().__init__(children, layout=ui.Layout(flex_flow="row wrap", grid_gap="8px 24px"))
         self.add_class("fsic-explorer")
         self._show(self._state)
         self._connect()
@@ -170,48 +161,50 @@ class Explorer(ui.HBox):
         }
 
     def _connect(self) -> None:
-        controls = self._controls
+        controls, training = self._controls, self._training
 
-        def on_change(owner: Any, name: str, action: Any) -> None:
-            # What _show writes into traits and controls is not an edit.
-            owner.observe(
-                lambda change: self._shower == threading.get_ident() or action(change["new"]), name
-            )
+        def on_change(owner: Any, name: str, action: Callable[[Any], None]) -> None:
+            def observer(change: dict[str, Any]) -> None:
+                if self._writer != threading.get_ident():
+                    action(change["new"])
 
-        def edit_on(owner: Any, name: str, change: Any) -> None:
-            on_change(owner, name, lambda value: self._edit(lambda state: change(state, value)))
+            owner.observe(observer, name)
 
-        edit_on(self, "locations", self._bound)
-        edit_on(self, "gamma", lambda state, gamma: replace(state, gamma=gamma))
-        edit_on(controls.gamma, "value", lambda state, gamma: replace(state, gamma=gamma))
-        edit_on(controls.count, "value", self._counted)
+        def edit_on(owner: Any, name: str, edit: Callable[[State, Any], State]) -> None:
+            on_change(owner, name, lambda value: self._edit(lambda state: edit(state, value)))
+
+        def counted(state: State, count: int) -> State:
+            return edits.counted(training, state, count, self.selected)
+
+        def showing(side: int, state: State, axis: Any) -> State:
+            return edits.showing(training, side, state, axis, controls.keep.value)
+
+        edit_on(self, "locations", partial(edits.placed, training))
+        edit_on(self, "gamma", State.with_gamma)
+        edit_on(controls.gamma, "value", State.with_gamma)
+        edit_on(controls.count, "value", counted)
         for side in (0, 1):
-            edit_on(controls.widths[side], "value", partial(self._widened, side))
-            edit_on(controls.pickers[side], "value", partial(self._showing, side))
+            edit_on(controls.widths[side], "value", partial(edits.widened, training, side))
+            edit_on(controls.pickers[side], "value", partial(showing, side))
         for name in ("selected", "surface"):
             on_change(self, name, self._redraw)
         on_change(controls.surface, "value", partial(setattr, self, "surface"))
-        controls.optimise.on_click(
-            lambda _: self.stop() if self.optimizing else self._climb_in_background()
-        )
+        controls.optimise.on_click(lambda _: self._toggle_ascent())
         controls.undo.on_click(lambda _: self.undo())
         controls.reset.on_click(lambda _: self.reset())
         controls.test.on_click(lambda _: self.test())
 
     @traitlets.validate("locations")
     def _check_locations(self, proposal: Any) -> Any:
-        self._bound(self._state, proposal["value"])
+        edits.placed(self._training, self._state, proposal["value"])
         return proposal["value"]
 
     def _on_gesture(self, gesture: dict[str, Any]) -> None:
         self.stop()
         state, kind = self._state, gesture["type"]
         index = min(gesture.get("index", self.selected), len(state) - 1)
-        rulers = self._training.rulers(state)
-        v, w = (
-            float(ruler.number(gesture.get(side, 0)))
-            for ruler, side in zip(rulers, "xy", strict=True)
-        )
+        across, up = self._training.rulers(state)
+        v, w = float(across.number(gesture.get("x", 0))), float(up.number(gesture.get("y", 0)))
         if kind == "select":
             self.selected = index
         elif kind == "drag":
@@ -221,31 +214,7 @@ class Explorer(ui.HBox):
         elif kind == "add" and len(state) < MOST_LOCATIONS:
             self._edit(lambda state: state.adding(index, v, w), len(state))
         elif kind == "delete" and len(state) > 1:
-            self._edit(lambda state: state.taking([j for j in range(len(state)) if j != index]))
-
-    def _bound(self, state: State, locations: Locations) -> State:
-        probes = bind(locations, self._training.sample)
-        _check_count(len(locations))
-        return state.with_probes(*probes)
-
-    def _counted(self, state: State, count: int) -> State:
-        state = state.taking(list(range(min(count, len(state)))))
-        while len(state) < count:
-            like = min(self.selected, len(state) - 1)
-            state = state.adding(like, *self._training.free_place(state, like))
-        return state
-
-    def _widened(self, side: int, state: State, doublings: float) -> State:
-        old = state.sides[side]
-        return state.with_side(
-            side, old.with_width(self._training.spread(side, old.axis) * 2**doublings)
-        )
-
-    def _showing(self, side: int, state: State, axis: Axis) -> State:
-        old, training = state.sides[side], self._training
-        values = training.ruler(side, axis).number(training.ruler(side, old.axis).place(old.values))
-        width = 0.7 * training.spread(side, axis)
-        return state.with_side(side, old.showing(axis, values, width, self._controls.keep.value))
+            self._edit(lambda state: state.without(index))
 
     def _redraw(self, _: object) -> None:
         self.stop()
@@ -262,22 +231,21 @@ class Explorer(ui.HBox):
         self._show(state, selected)
         self.set_trait("edits", self.edits + 1)
 
-    def _climb_in_background(self) -> None:
-        self._ascent = threading.Thread(
-            target=self._climb, args=(STEPS, FRAME_SECONDS), name="fsic-ascent"
-        )
+    def _toggle_ascent(self) -> None:
+        if self.optimizing:
+            self.stop()
+            return
+        self._ascent = threading.Thread(None, self._climb, "fsic-ascent", (STEPS, FRAME_SECONDS))
         self._ascent.start()
 
     def _climb(self, steps: int, pause: float) -> None:
         best = start = self._state
+        path = ascend(self._training.sample, start.x.probe, start.y.probe, start.gamma, RATE)
         self._trace, trail = [], []
         self.set_trait("optimizing", True)
         try:
             with Workers(1):
-                for x, y, score in islice(
-                    ascend(self._training.sample, start.x.probe, start.y.probe, start.gamma, RATE),
-                    steps + 1,
-                ):
+                for x, y, score in islice(path, steps + 1):
                     state = start.with_probes(x, y)
                     best = state if score > max(self._trace, default=np.inf) else best
                     self._trace.append(score)
@@ -296,7 +264,7 @@ class Explorer(ui.HBox):
         """Make ``state`` current, in the traits, on the map and in the controls."""
         self._state, controls, training = state, self._controls, self._training
         with self._canvas.hold_sync():
-            self._shower = threading.get_ident()
+            self._writer = threading.get_ident()
             try:
                 self.selected = min(self.selected if selected is None else selected, len(state) - 1)
                 self.gamma = state.gamma
@@ -306,22 +274,12 @@ class Explorer(ui.HBox):
                 self.set_trait("stale", self.result is not None and not fresh)
                 self._painter.paint(state, self.selected, self.surface, with_surface)
                 self._canvas.readout = captions.readout(self.score, self._trace, training)
-                controls.surface.value, controls.count.value = self.surface, len(state)
-                controls.gamma.value = max(state.gamma, 1e-10)
-                for j, side in enumerate(state.sides):
-                    controls.widths[j].value = np.log2(side.width / training.spread(j, side.axis))
-                    controls.pickers[j].value = (
-                        side.axis if side.axis in training.choices[j] else None
-                    )
+                controls.show(state, training)
+                controls.surface.value = self.surface
                 controls.optimise.description = "Stop" if self.optimizing else "Optimise"
                 controls.undo.disabled = len(self._history) == 1
                 controls.kernel_note.value = captions.kernel_note(state, self.selected, training)
                 controls.verdict.value = captions.verdict(self.result, self.stale, self._n_held_out)
                 controls.code.value = f'<pre class="fsic-code">{escape(self.code)}</pre>'
             finally:
-                self._shower = None
-
-
-def _check_count(count: int) -> None:
-    if count > MOST_LOCATIONS:
-        raise ValueError(f"The explorer holds at most {MOST_LOCATIONS} locations; got {count}.")
+                self._writer = None

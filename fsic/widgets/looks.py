@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fsic.kernels.locations import Locations
-from fsic.methods.nfsic import located_result
+from fsic.methods.nfsic import METHODS
 from fsic.methods.optimized import held_out_test
 from fsic.methods.result import Result
 from fsic.methods.study import Study
@@ -37,11 +37,9 @@ class Looks:
 
     def look(self, tuned: Tuned, locations: Locations, gamma: float) -> Result:
         if (result := self.seen(locations, gamma)) is None:
-            study, whole = self._seeded(1), self._whole
-            with study.workers:
-                outcome = held_out_test(study, tuned, self._lag, "permutation", gamma)
-            n_training = whole.sample.n - study.sample.n
-            result = located_result(whole, "optimized", outcome, locations, n_training=n_training)
+            with self._seeded(1) as study:
+                outcome = held_out_test(self._whole, study, tuned, self._lag, "permutation", gamma)
+            result = self._whole.result(METHODS["optimized"], outcome)
             result = self._results[locations, gamma] = self._corrected(result, len(self) + 1)
         return result
 

@@ -1,14 +1,12 @@
 """Keeps the map in step with the explorer's state, redoing only what an edit changed."""
 
-from io import BytesIO
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from fsic.plots.result import label_axes
 from fsic.plots.ruler import Ruler
 from fsic.runtime.arrays import Floats, subsample
+from fsic.widgets import pictures
 from fsic.widgets.canvas import Canvas
 from fsic.widgets.colours import Scale
 from fsic.widgets.state import State
@@ -28,9 +26,8 @@ MEANINGS = {
 class Painter:
     def __init__(self, training: Training, canvas: Canvas) -> None:
         self._training, self._canvas = training, canvas
-        self._rows = training.sample.take(
-            subsample(training.sample.n, MOST_DOTS, np.random.default_rng(0))
-        )
+        rows = subsample(training.sample.n, MOST_DOTS, np.random.default_rng(0))
+        self._rows = training.sample.take(rows)
         self._rulers: tuple[Ruler, ...] = ()
         self._surface_key: list[Any] = []
 
@@ -59,42 +56,23 @@ class Painter:
         )
 
     def picture(self, state: State, kind: str) -> bytes:
-        """The map as a PNG, for readers who have no kernel."""
-        figure, file = Figure(figsize=(6, 4.8), layout="constrained"), BytesIO()
-        ax = figure.subplots()
-        ax.imshow(
-            self._colours.transpose(1, 0, 2), extent=(0, 1, 0, 1), origin="lower", aspect="auto"
-        )
-        (x, y), (v, w) = self._dots, self.places(state).T
-        ax.scatter(x, y, s=6, color="black", alpha=0.3, linewidths=0)
-        ax.scatter(v, w, s=90, facecolor="white", edgecolor="black", clip_on=False)
-        ax.set_title(f"{MEANINGS[kind]}\nRun the cell to drag the locations.", fontsize="medium")
-        label_axes(ax, *self._rulers)
-        figure.savefig(file, format="png", dpi=90)
-        return file.getvalue()
+        places = self.places(state)
+        return pictures.of_map(self._colours, self._dots, places, self._rulers, MEANINGS[kind])
 
     def _paint_surface(self, state: State, selected: int, kind: str) -> None:
         # The key leaves out where the selected location is, so a drag never moves the colours.
         parked = state.moved(selected, 0, 0)
-        probes = [
-            side.probe
-            for side in (parked if kind == "together" else parked.taking([selected])).sides
-        ]
-        key = [
-            kind,
-            state.gamma,
-            self._rulers,
-            *((p.axes, p.kernel, p.widths.tobytes(), p.centres.tobytes()) for p in probes),
-        ]
+        sides = (parked if kind == "together" else parked.taking([selected])).sides
+        key: list[Any] = [kind, state.gamma, self._rulers]
+        for probe in (side.probe for side in sides):
+            key += [probe.axes, probe.kernel, probe.widths.tobytes(), probe.centres.tobytes()]
         if key == self._surface_key:
             return
         self._surface_key, found = key, self._training.surface(kind, state, selected)
         scale = Scale.of(found.values, kind == "witness", found.noise)
         self._colours = scale.colours(found.values)
         self._colours[..., 3] *= found.support
-        self._canvas.show_image(
-            self._colours, (not self._rulers[0].has_slots, not self._rulers[1].has_slots)
-        )
+        self._canvas.show_image(self._colours, [not ruler.has_slots for ruler in self._rulers])
         self._canvas.legend = scale.legend(MEANINGS[kind], found.noise)
 
     def _handle(self, state: State, j: int) -> dict[str, Any]:

@@ -2,24 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
-from io import BytesIO
 from typing import Any
 
 import ipywidgets as ui
 import numpy as np
 import traitlets
-from matplotlib.figure import Figure
-from scipy.special import gammaln
 
 from fsic import datasets
 from fsic.analyses.power import Power, power
+from fsic.methods.nfsic import nfsic_test
 from fsic.methods.statistics import nfsic_statistic
 from fsic.runtime.arrays import Seed
 from fsic.runtime.checks import resolve_seed
+from fsic.widgets import pictures
 from fsic.widgets.controls import STYLE, close_all
 from fsic.widgets.explorer import Explorer
 
-TRIALS, SHUFFLES, INK = 30, 200, "#808080"
+TRIALS, RESAMPLES, SHUFFLES = 30, 99, 200
 #: Each problem at a difficulty from 1 to 6.
 PROBLEMS: dict[str, Callable[[int], Callable[..., Any]]] = {
     "Sinusoid": lambda level: partial(datasets.sinusoid, omega=level),
@@ -49,10 +48,8 @@ class Playground(ui.VBox):
     power = traitlets.Dict(read_only=True)
 
     def __init__(self, *, rng: Seed = None) -> None:
-        self._seed, self._picture = (
-            resolve_seed(rng),
-            ui.Image(format="png", layout=ui.Layout(width="100%", max_width="860px")),
-        )
+        self._seed = resolve_seed(rng)
+        self._picture = ui.Image(format="png", layout=ui.Layout(width="100%", max_width="860px"))
         options = {"style": STYLE, "continuous_update": False}
         controls = {
             "problem": ui.Dropdown(options=list(PROBLEMS), description="Problem", style=STYLE),
@@ -79,9 +76,8 @@ class Playground(ui.VBox):
     def _draw_sample(self, _: object = None) -> None:
         self._source = PROBLEMS[self.problem](self.difficulty)
         old = self.children[1:2]
-        self.explorer = Explorer(
-            *self._source(self.n, rng=self._seed), n_locations=3, rng=self._seed
-        )
+        x, y = self._source(self.n, rng=self._seed)
+        self.explorer = Explorer(x, y, n_locations=3, rng=self._seed)
         self.children = (self._bar, self.explorer, self._picture)
         for explorer in old:
             self.explorer.surface = explorer.surface
@@ -94,15 +90,8 @@ class Playground(ui.VBox):
         self.explorer.observe(self._draw_tests, "edits")
 
     def _rate(self, locations: Any) -> Power:
-        return power(
-            self._source,
-            self.n,
-            trials=TRIALS,
-            rng=self._seed,
-            progress=False,
-            locations=locations,
-            n_resamples=99,
-        )
+        test = partial(nfsic_test, locations=locations, n_resamples=RESAMPLES)
+        return power(self._source, self.n, test=test, trials=TRIALS, rng=self._seed, progress=False)
 
     def _draw_tests(self, _: object = None) -> None:
         locations, rng = self.explorer.locations, np.random.default_rng([self._seed, 1])
@@ -112,46 +101,5 @@ class Playground(ui.VBox):
             nfsic_statistic(x, rows, locations, workers=1)
             for rows in (y, *(rng.permutation(y) for _ in range(SHUFFLES)))
         )
-
-        figure, file = Figure(figsize=(8.6, 2.5), layout="constrained"), BytesIO()
-        left, right = figure.subplots(1, 2, width_ratios=(3, 2))
-        half, top = len(locations) / 2, 1.3 * max(null)
-        grid = np.linspace(top / 60, top, 200)
-        left.hist(null, 24, density=True, color="#4477aa", alpha=0.6, label="shuffled")
-        left.plot(
-            grid,
-            np.exp((half - 1) * np.log(grid / 2) - grid / 2 - gammaln(half)) / 2,
-            color=INK,
-            label=f"χ²({len(locations)})",
-        )
-        left.axvline(
-            min(observed, top),
-            color="#ee7733",
-            label=f"observed: {observed:,.1f}" + " (off the scale)" * (observed > top),
-        )
-        left.legend(frameon=False, labelcolor=INK, loc="upper right", bbox_to_anchor=(0.95, 1))
-        left.set(xlabel="NFSIC² at your locations, on a fresh sample", yticks=[])
-        for row, rate in enumerate(rates.values()):
-            right.barh(
-                row,
-                rate.power,
-                0.55,
-                xerr=np.abs(np.array(rate.interval) - rate.power),
-                color="#4477aa",
-                ecolor=INK,
-            )
-        right.set(
-            yticks=range(len(rates)),
-            yticklabels=list(rates),
-            xlim=(0, 1.02),
-            ylim=(2.6, -0.6),
-            xlabel=f"power at α = 0.05, from {TRIALS} samples",
-        )
-        for ax in (left, right):  # grey reads on light and dark pages alike
-            ax.tick_params(colors=INK)
-            ax.xaxis.label.set_color(INK)
-            ax.spines[["top", "right", "left"]].set_visible(False)
-            ax.spines["bottom"].set_color(INK)
-        figure.savefig(file, format="png", dpi=150, transparent=True)
-        self._picture.value = file.getvalue()
+        self._picture.value = pictures.of_tests(observed, null, len(locations), rates)
         self.set_trait("power", {name: float(rate.power[0]) for name, rate in rates.items()})

@@ -1,17 +1,16 @@
 """A screen's matrix, in which a click opens the pair in the explorer."""
 
-from io import BytesIO
 from typing import Any
 
 import ipywidgets as ui
 import numpy as np
 import traitlets
-from matplotlib.figure import Figure
 
 from fsic.analyses.plan import plan_screen
 from fsic.analyses.screen import run_screen
 from fsic.inputs.frames import frame_like
-from fsic.plots.screen import plot_screen, screen_matrix
+from fsic.plots.screen import screen_matrix
+from fsic.widgets import pictures
 from fsic.widgets.canvas import Canvas
 from fsic.widgets.colours import Scale
 from fsic.widgets.controls import close_all, paragraph
@@ -39,15 +38,10 @@ class ScreenExplorer(ui.VBox):
         self.results = frame_like(table, self._report)
         self._matrix = matrix = screen_matrix(self.results)
         height, width = matrix.pairs.shape
-        self._canvas, self._note = (
-            Canvas(self._on_gesture),
-            ui.HTML(paragraph("Click a cell to open its pair.")),
-        )
-        self._canvas.frame = {
-            "x": _axis(matrix.columns),
-            "y": _axis(matrix.rows[::-1]),
-            "picker": True,
-        }
+        self._note = ui.HTML(paragraph("Click a cell to open its pair."))
+        self._canvas = Canvas(self._on_gesture)
+        across, up = _axis(matrix.columns), _axis(matrix.rows[::-1])
+        self._canvas.frame = {"x": across, "y": up, "picker": True}
         scale = Scale(0, 1)
         colours = scale.colours(np.nan_to_num(matrix.effects))
         colours[np.isnan(matrix.effects)] = (0.5, 0.5, 0.5, 0.25)
@@ -57,12 +51,8 @@ class ScreenExplorer(ui.VBox):
         self._canvas.legend = scale.legend(
             "Effect size of the pairs found. A dot: correlation misses it."
         )
-        super().__init__(
-            [
-                ui.Box([self._canvas], layout=ui.Layout(max_width="680px", display="block")),
-                self._note,
-            ]
-        )
+        map_box = ui.Box([self._canvas], layout=ui.Layout(max_width="680px", display="block"))
+        super().__init__([map_box, self._note])
 
     def open_pair(self, row: int) -> Explorer:
         """Open the pair in this row of ``results``, counting from 0."""
@@ -70,17 +60,9 @@ class ScreenExplorer(ui.VBox):
         if np.isnan(pvalue):
             raise ValueError(f"This pair was not tested: {self._report['note'][row]}.")
         x, y = (table.select([axis]) for table, axis in (plan.members[j] for j in self._pairs[row]))
-        setting = plan.setting
-        explorer = Explorer(
-            x,
-            y,
-            screened_pvalue=pvalue,
-            nan_policy="omit",
-            rng=setting.seed,
-            serial=setting.serial,
-            lags=setting.lags,
-            **plan.labels,
-        )
+        design = {"serial": plan.setting.serial, "lags": plan.setting.lags, **plan.labels}
+        options = {"nan_policy": "omit", "rng": plan.setting.seed, **design}
+        explorer = Explorer(x, y, screened_pvalue=pvalue, **options)
         explorer.test()
         old, self.children = self.explorer, (*self.children[:2], explorer)
         self.set_trait("explorer", explorer)
@@ -93,27 +75,18 @@ class ScreenExplorer(ui.VBox):
         super().close()
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        figure, file = Figure(figsize=(7, 6), layout="constrained"), BytesIO()
-        plot_screen(self.results, figure.subplots())
-        figure.savefig(file, format="png", dpi=90)
-        return super()._repr_mimebundle_(**options) | {
-            "text/plain": "fsic screen",
-            "image/png": file.getvalue(),
-        }
+        static = {"text/plain": "fsic screen", "image/png": pictures.of_screen(self.results)}
+        return super()._repr_mimebundle_(**options) | static
 
     def _on_gesture(self, gesture: dict[str, Any]) -> None:
-        pairs = self._matrix.pairs
-        cell = np.minimum(
-            np.multiply([1 - gesture["y"], gesture["x"]], pairs.shape).astype(int),
-            np.subtract(pairs.shape, 1),
-        )
-        if (row := int(pairs[tuple(cell)])) < 0:
+        height, width = self._matrix.pairs.shape
+        i, j = int((1 - gesture["y"]) * height), int(gesture["x"] * width)
+        if (row := int(self._matrix.pairs[min(i, height - 1), min(j, width - 1)])) < 0:
             return
         try:
             self.open_pair(row)
-            self._note.value = paragraph(
-                f"{self._report['x'][row]} against {self._report['y'][row]}", "verdict"
-            )
+            title = f"{self._report['x'][row]} against {self._report['y'][row]}"
+            self._note.value = paragraph(title, "verdict")
         except ValueError as error:
             self._note.value = paragraph(str(error))
 

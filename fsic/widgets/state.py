@@ -9,6 +9,8 @@ from fsic.inputs.axis import Axis
 from fsic.kernels.probe import Probe
 from fsic.runtime.arrays import Floats
 
+MOST_LOCATIONS = 20
+
 
 @dataclass(frozen=True, eq=False)
 class SideState:
@@ -55,9 +57,8 @@ class SideState:
         kept = [j for j in range(len(probe.axes)) if keep or j != self.shown]
         axes = (*(probe.axes[j] for j in kept), axis)
         centres = np.column_stack([probe.centres[:, kept], values])
-        return type(self)(
-            Probe(axes, centres, np.append(probe.widths[kept], width), probe.kernel), len(kept)
-        )
+        widths = np.append(probe.widths[kept], width)
+        return type(self)(Probe(axes, centres, widths, probe.kernel), shown=len(kept))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,12 @@ class State:
     def taking(self, locations: list[int]) -> Self:
         x, y = (side.with_centres(side.probe.centres[locations]) for side in self.sides)
         return replace(self, x=x, y=y)
+
+    def without(self, location: int) -> Self:
+        return self.taking([j for j in range(len(self)) if j != location])
+
+    def with_gamma(self, gamma: float) -> Self:
+        return replace(self, gamma=gamma)
 
     def adding(self, like: int, v: float, w: float) -> Self:
         return self.taking([*range(len(self)), like]).moved(len(self), v, w)

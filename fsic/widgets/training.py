@@ -20,7 +20,8 @@ from fsic.widgets.state import SideState, State
 
 #: The map and the score use at most this many training rows, so they keep up with a drag.
 MOST_ROWS = 20_000
-CELLS, NOISE_ROWS, NOISE_DRAWS = 96, 1500, 9
+CELLS = 96
+NOISE_CELLS, NOISE_ROWS, NOISE_DRAWS = 48, 1500, 9
 SURFACES = {
     "witness": "Witness",
     "nfsic": "NFSIC², one location",
@@ -49,13 +50,7 @@ class Training:
             rows = subsample(self.n, MOST_ROWS, study.rng)
         given, design = study.given, study.design.take(rows)
         self.sample = Sample(given.x.snapshot(rows), given.y.snapshot(rows), given.labels_at(rows))
-        useful = [
-            {axis.position for axis in side.axes} for side in (study.sample.x, study.sample.y)
-        ]
-        x, y = (
-            t.select(a for a in t.axes if a.position in u)
-            for t, u in zip(self.tables, useful, strict=True)
-        )
+        x, y = self.sample.x.select(study.sample.x.axes), self.sample.y.select(study.sample.y.axes)
         if (sample := replace(self.sample, x=x, y=y).varying()) is None:
             raise ValueError(
                 "x or y is constant in the training rows, so there is nothing to explore."
@@ -99,40 +94,24 @@ class Training:
 
     def surface(self, kind: str, state: State, selected: int) -> Surface:
         """A surface over the shown columns; the others stay at the selected location's values."""
-        grids = [
-            replace(side.probe, centres=side.along(selected, ruler.number(ruler.cells(CELLS)))).on(
-                table
-            )
-            for side, ruler, table in zip(state.sides, self.rulers(state), self.tables, strict=True)
-        ]
+        grids = []
+        for side, ruler, table in zip(state.sides, self.rulers(state), self.tables, strict=True):
+            centres = side.along(selected, ruler.number(ruler.cells(CELLS)))
+            grids.append(side.with_centres(centres).probe.on(table))
         k, m = (np.where(grid > 1e-15, grid, 0).astype(np.float32) for grid in grids)
         a, b, n = self.sample.demeaned(k), self.sample.demeaned(m), self.sample.n
         support = np.outer(*(1 - np.exp(-grid.sum(axis=1)) for grid in grids))
         witness, variance, nfsic = single_locations(product_means(a, b), n, state.gamma)
         if kind in ("joint", "product", "variance"):
             joint = (k @ m.T).astype(float) / n
-            return Surface(
-                {"joint": joint, "product": joint - witness, "variance": variance}[kind],
-                support,
-                None,
-            )
-        rows = self._noise_rows
-        a_few = a[:: 1 + len(a) // 48, rows]
-        shuffled = [
-            single_locations(
-                product_means(a_few, b[:: 1 + len(b) // 48, pairing]), len(rows), state.gamma
-            )
-            for pairing in self._pairings
-        ]
+            plain = {"joint": joint, "product": joint - witness, "variance": variance}
+            return Surface(plain[kind], support, None)
+        witness_noise, noise = self._noise(a, b, state.gamma)
         if kind == "witness":
-            noise = (
-                np.median([np.abs(found[0]).max() for found in shuffled]) * (len(rows) / n) ** 0.5
-            )
-            return Surface(witness, support, float(noise))
-        noise = float(np.median([found[2].max() for found in shuffled]))
+            return Surface(witness, support, witness_noise)
         if kind == "nfsic":
             return Surface(nfsic, support, noise)
-        others = state.taking([j for j in range(len(state)) if j != selected])
+        others = state.without(selected)
         fixed = self._kernels(others) if len(others) else (np.empty((0, n)),) * 2
         together = joint_surface(a, b, fixed[0], fixed[1], state.gamma)
         return Surface(together, support, float(together.min()) + noise)
@@ -146,6 +125,14 @@ class Training:
             for r, j in zip(self.rulers(state), cell, strict=True)
         )
         return v, w
+
+    def _noise(self, a: Floats, b: Floats, gamma: float) -> tuple[float, float]:
+        """How far the witness and NFSIC² typically reach on shuffled rows, on a coarser map."""
+        rows, (a, b) = self._noise_rows, (side[:: 1 + len(side) // NOISE_CELLS] for side in (a, b))
+        means = (product_means(a[:, rows], b[:, pairing]) for pairing in self._pairings)
+        peaks = [np.abs(single_locations(m, len(rows), gamma)).max(axis=(1, 2)) for m in means]
+        witness, _, nfsic = np.median(peaks, axis=0).tolist()
+        return witness * (len(rows) / self.sample.n) ** 0.5, nfsic
 
     def _kernels(self, state: State) -> tuple[Floats, Floats]:
         return centred_kernels(self.sample, state.x.probe, state.y.probe)

@@ -39,7 +39,7 @@ encode_vector <- function(values, argument, name, named) {
     levels <- unique(as.vector(values))
     levels <- levels[!is.na(levels)]
     values <- match(values, levels)
-    kind <- "category"
+    kind <- "text"
   } else if (is.factor(values)) {
     levels <- paste(levels(values))
     kind <- if (is.ordered(values)) "ordered" else "category"

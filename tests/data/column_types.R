@@ -11,6 +11,7 @@ tables <- list(
   factor = gaps(factor(words, c("unused", "a", "b", "é", "日本"))),
   ordered = gaps(ordered(words, c("日本", "b", "a", "é"))),
   Date = gaps(as.Date("2020-01-01") + k),
+  date_text = gaps(format(as.Date("2020-01-01") + k)),
   POSIXct = gaps(as.POSIXct("2020-01-01", "Asia/Tokyo") + k * 3600.5),
   difftime = gaps(as.difftime(k, units = "mins")),
   integer64 = gaps(bit64::as.integer64("1000000000000000000") + bit64::as.integer64(k)),

@@ -1,0 +1,39 @@
+"""What each gesture and control does to the explorer's state."""
+
+from fsic.inputs.axis import Axis
+from fsic.kernels.binding import bind
+from fsic.kernels.locations import Locations
+from fsic.runtime.checks import check_count
+from fsic.widgets.state import MOST_LOCATIONS, State
+from fsic.widgets.training import Training
+
+#: A column that joins the kernel starts with this width, in units of its spread.
+FIRST_WIDTH = 0.7
+
+
+def placed(training: Training, state: State, locations: Locations) -> State:
+    probes = bind(locations, training.sample)
+    check_count("The explorer's number of locations", len(locations), most=MOST_LOCATIONS)
+    return state.with_probes(*probes)
+
+
+def counted(training: Training, state: State, count: int, selected: int) -> State:
+    """Drop the last locations, or add some where they raise the score most."""
+    state = state.taking(list(range(min(count, len(state)))))
+    while len(state) < count:
+        like = min(selected, len(state) - 1)
+        state = state.adding(like, *training.free_place(state, like))
+    return state
+
+
+def widened(training: Training, side: int, state: State, doublings: float) -> State:
+    old = state.sides[side]
+    return state.with_side(side, old.with_width(training.spread(side, old.axis) * 2**doublings))
+
+
+def showing(training: Training, side: int, state: State, axis: Axis, keep: bool) -> State:
+    """Put another column on the map, and leave the locations where they are on it."""
+    old = state.sides[side]
+    values = training.ruler(side, axis).number(training.ruler(side, old.axis).place(old.values))
+    width = FIRST_WIDTH * training.spread(side, axis)
+    return state.with_side(side, old.showing(axis, values, width, keep))
