@@ -16,7 +16,7 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
 
-PREFIX = Path(sys.prefix)
+PREFIX = Path(os.environ["CONDA_PREFIX"])  # pixi's environment, which has the browser
 KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 
 

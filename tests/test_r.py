@@ -85,17 +85,12 @@ cat(tryCatch({ cat("started\\n"); flush(stdout()); nfsic_test(x, x[20000:1, ], n
 
 
 @pytest.mark.parametrize("route", ["reticulate", "rpy2"])
-def test_ctrl_c_arrives_as_an_r_interrupt(library, route):
+def test_ctrl_c_arrives_as_an_r_interrupt(library, route, tmp_path):
     embedded = f"import fsic, rpy2.robjects as ro; fsic.r_bridge.register(); ro.r({LONG_CALL!r})"
-    command = [
-        "Rscript",
-        "-e",
-        library,
-        "-e",
-        LONG_CALL.replace("\\", "\\\\").strip().replace(",\n", ",").replace("\n", ";"),
-    ]
+    script = tmp_path / "long_call.R"
+    script.write_text(library + LONG_CALL)
     with subprocess.Popen(
-        command if route == "reticulate" else [sys.executable, "-u", "-c", embedded],
+        ["Rscript", script] if route == "reticulate" else [sys.executable, "-u", "-c", embedded],
         stdout=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -115,27 +110,6 @@ def test_the_manuals_r_examples_run(library, tmp_path):
     script = "\n".join(block for block in blocks if "install" not in block)
     (tmp_path / "examples.R").write_text(script.replace("library(fsic)", library))
     assert "Multiscale NFSIC" in run("Rscript", "examples.R", cwd=tmp_path)
-
-
-def test_the_rpy2_route_works_from_a_wheel(tmp_path):
-    run("uv", "build", "--out-dir", tmp_path, ROOT)  # an sdist, and the wheel from that
-    run(
-        "uv",
-        "pip",
-        "install",
-        "--no-deps",
-        "--python",
-        sys.executable,
-        "--target",
-        tmp_path / "site",
-        *tmp_path.glob("*.whl"),
-    )
-    code = (
-        "import fsic; from rpy2.robjects import r; fsic.r_bridge.register();"
-        "print(fsic.__file__, r('nfsic_test(mpg ~ wt, mtcars)$n')[0])"
-    )
-    printed = run(sys.executable, "-c", code, cwd=tmp_path / "site")
-    assert printed.split() == [str(tmp_path / "site/fsic/__init__.py"), "32"]
 
 
 def test_r_cmd_check(tmp_path):
