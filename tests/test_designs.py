@@ -68,13 +68,11 @@ def test_opposite_slopes_in_two_strata_do_not_cancel(rng):
 
 
 def test_the_statistic_is_on_the_scale_of_the_spread_within_strata(rng):
-    strata, (x, noise) = np.arange(3000) // 6, rng.normal(size=(2, 3000))
-    y, offsets = 0.5 * x + noise, 2 * rng.normal(size=(2, 500))[:, strata]
-    found = fsic.nfsic_test(x + offsets[0], y + offsets[1], strata=strata, n_resamples=1, rng=0)
-    within = [
-        (side.reshape(500, 6).T - side.reshape(500, 6).mean(axis=1)).ravel() for side in (x, y)
-    ]
-    assert found.statistic == pytest.approx(3000 * np.corrcoef(within)[0, 1] ** 2, rel=0.1)
+    strata, (z, noise) = np.arange(3000) // 6, rng.normal(size=(2, 3000))
+    x, y = [z, z + noise] + 2 * rng.normal(size=(2, 500))[:, strata] > 0
+    within = [side - side.reshape(500, 6).mean(axis=1)[strata] for side in (x, y)]
+    found = fsic.nfsic_test(x, y, strata=strata, n_resamples=1, rng=0)
+    assert found.statistic == pytest.approx(3000 * np.corrcoef(within)[0, 1] ** 2, rel=1e-3)
 
 
 def test_the_strongest_lag_wins_among_overwhelming_ones(rng):

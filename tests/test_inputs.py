@@ -114,7 +114,7 @@ SAME_ORDER = {
     "nanoseconds": np.datetime64("2024-01-01", "ns") + RANKS.astype("m8[ns]"),
     "months": np.datetime64("2024-01") + RANKS.astype("m8[M]"),
     "dates": [dt.date(2020, 1, 1) + dt.timedelta(int(rank)) for rank in RANKS],
-    "dates as text": (np.datetime64("2020-01-01") + RANKS).astype(str),
+    "dates as text": (np.datetime64("2020-01-01") + RANKS.astype("m8[D]")).astype(str),
     "zoned text": pl.Series([(START + pd.Timedelta(minutes=10 * k)).isoformat() for k in RANKS]),
     "arrow-backed dates": pd.Series(pd.to_datetime(RANKS, unit="D").date, dtype="date32[pyarrow]"),
     "polars dates": pl.Series(RANKS).cast(pl.Date),

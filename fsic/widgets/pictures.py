@@ -72,7 +72,7 @@ def _draw_null(ax: Axes, observed: float, null: Sequence[float], count: int) -> 
 def _draw_rates(ax: Axes, rates: Mapping[str, Power]) -> None:
     for row, rate in enumerate(rates.values()):
         errors = np.abs(np.array(rate.interval) - rate.power)
-        ax.barh([row], rate.power, 0.55, xerr=errors, color=BLUE, ecolor=INK)
+        ax.barh(row, rate.power[0], 0.55, xerr=errors, color=BLUE, ecolor=INK)
         ax.set_xlabel(f"power at α = {rate.alpha:g}, from {rate.trials} samples")
     ax.set_yticks(range(len(rates)), list(rates))
     ax.set(xlim=(0, 1.02), ylim=(len(rates) - 0.4, -0.6))
