@@ -12,7 +12,10 @@ from literal import assert_level, simulate
 from scipy import stats
 
 import fsic
-from fsic.runtime import workers
+from fsic.inputs.sample import read_sample
+from fsic.multiscale.scan import Scan
+from fsic.nulls.designs import Design
+from fsic.runtime.workers import Workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::fsic.DataWarning")
 
@@ -106,20 +109,33 @@ def test_a_strong_link_gets_a_tiny_bound(rng):
 
 
 @pytest.mark.parametrize(
-    ("n", "a", "b", "both"),
-    [
-        (1000, 10, 10, 10),
-        (1000, 3, 3, 3),
-        (5000, 20, 400, 15),
-        (40, 20, 20, 19),
-        (400, 200, 200, 130),
-    ],
+    ("n", "a", "b"),
+    [(16, 8, 7), (20, 10, 10), (40, 20, 20), (60, 30, 18), (1000, 3, 3), (5000, 20, 400)],
 )
-def test_the_bound_is_no_smaller_than_fishers_exact_tail(rng, n, a, b, both):
-    x, y = np.arange(n) < a, (np.arange(n) >= a - both) & (np.arange(n) < a - both + b)
-    order = rng.permutation(n)
-    pvalue = fsic.nfsic_test(x[order], y[order], rng=0).pvalue
-    assert stats.fisher_exact(pd.crosstab(x, y)).pvalue <= pvalue < 0.001
+def test_the_bound_is_no_smaller_than_the_exact_tail_of_a_two_by_two_table(n, a, b):
+    overlaps, rows, bounds = np.arange(min(a, b) + 1), np.arange(n), 0
+    gaps = np.abs(overlaps * n - a * b)
+    for both, gap in zip(overlaps, gaps, strict=True):
+        exact = stats.hypergeom.pmf(overlaps[gaps >= gap], n, a, b).sum()
+        y = (rows >= a - both) & (rows < a - both + b)
+        result = fsic.nfsic_test(rows < a, y, n_resamples=31, rng=0)
+        assert not result.pvalue_is_bound or result.pvalue >= exact
+        bounds += result.pvalue_is_bound
+    assert bounds
+
+
+@pytest.mark.parametrize("y_margin", [np.sin, lambda rows: rows % 3, lambda rows: rows < 8])
+def test_the_bound_holds_its_level_over_many_pairings(rng, y_margin):
+    rows, workers = np.arange(40), Workers(1)
+    scan = Scan.of(read_sample(rows % 2, y_margin(rows)), Design(40), rng, workers)
+    evidence = scan.evidence
+    values = evidence.members.values(
+        scan.products.paired(scan.design.pairings(50_000, rng), workers)
+    )
+    bounds = np.ones(len(values))
+    for k in np.argsort(-evidence.combined(values))[:1000]:
+        bounds[k] = min(1, evidence.tail_bound(evidence.leaders(values[k])))
+    assert_level(bounds, (1e-4, 1e-3, 1e-2))
 
 
 def test_two_binary_columns_give_pearsons_chi_squared(rng):
@@ -213,6 +229,6 @@ def test_long_calls_show_progress_in_a_terminal(rng, monkeypatch, progress):
     terminal = io.StringIO()
     terminal.isatty = lambda: True
     monkeypatch.setattr(sys, "stderr", terminal)
-    monkeypatch.setattr(workers, "QUIET_SECONDS", 0)
+    monkeypatch.setattr("fsic.runtime.workers.QUIET_SECONDS", 0)
     fsic.nfsic_test(*rng.normal(size=(2, 100)), progress=progress)
     assert ("fsic" in terminal.getvalue()) == progress

@@ -66,6 +66,13 @@ def test_planted_pairs_are_found_and_described(rng):
     assert (gappy.n, gappy.n_dropped) == (table.gappy.count(), table.gappy.isna().sum())
 
 
+def test_one_strong_link_among_thousands_of_short_columns_is_found(rng):
+    genes, noise = rng.normal(size=(50, 3000)), rng.normal(size=50)
+    found = fsic.screen(genes, genes[:, 7] + 0.4 * noise, rng=0)
+    assert found.x[0] == "table[7]"
+    assert found.pvalue_adjusted[0] < 0.01
+
+
 @pytest.mark.parametrize("library", [pl.from_pandas, pa.table])
 def test_the_answer_comes_in_the_users_library(rng, library):
     table = noise(rng)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fsic.multiscale import prior
 from fsic.multiscale.members import Members
-from fsic.multiscale.spread import Spread
+from fsic.multiscale.spread import Spread, Tail
 from fsic.multiscale.tails import gamma_surprise, tempered
 from fsic.nulls.moments import permutation_moments
 from fsic.runtime.arrays import Floats, Indices
@@ -22,6 +22,8 @@ NEGLIGIBLE = 0.2
 #: Past this, the log of evidence is squashed, which keeps its order and never overflows.
 HUGE = 600
 LEADERS = 12
+#: This factor on the tail bound covers statistics that take few values, as in a 2 × 2 table.
+DISCRETENESS = 4
 
 
 class Leaders(NamedTuple):
@@ -92,18 +94,18 @@ class Evidence:
     def tail_bound(self, leaders: Leaders) -> float:
         """A conservative p-value: Bonferroni's bound, with a heavy tail for each member."""
         members = leaders.members
-        i, j = self.members.i[members].tolist(), self.members.j[members].tolist()
+        x = Tail(*np.array([*map(self.x.tail_of, self.members.i[members].tolist())]).T)
+        y = Tail(*np.array([*map(self.y.tail_of, self.members.j[members].tolist())]).T)
         mean, variance = self.mean[members], self._variance[members]
-        directions = np.array([self.x.largest_variance(view) for view in i])
-        directions *= [self.y.largest_variance(view) for view in j]
         # A gamma as heavy as the view's leading direction, shifted to keep the mean and variance.
-        scale = np.maximum(2 * directions, variance / mean)
+        scale = np.maximum(2 * x.largest_variance * y.largest_variance, variance / mean)
         shape = variance / scale**2
         surprise = gamma_surprise((leaders.values - mean) / scale + shape, shape)
-        terms = np.sqrt(self.x.large[i] * self.y.large[j] / (self.n * scale / 2))
+        terms = np.sqrt(x.large_entry * y.large_entry / (self.n * scale / 2))
+        # Large terms do no harm if one side is a feature with light tails, whatever the other is.
+        surprise = np.maximum(tempered(surprise, terms), surprise / np.minimum(x.proxy, y.proxy))
         shares = self._weights[self._family[members]] * self._shares[members]
-        # The factor of 2 covers statistics that take few values, as in a 2 × 2 table.
-        return float(2 * np.exp(-(tempered(surprise, terms) + np.log(shares)).max()))
+        return float(DISCRETENESS * np.exp(-(surprise + np.log(shares)).max()))
 
     def _log_evidence(self, values: Floats, members: Indices) -> Floats:
         scale, shape, coarseness, log_share = self._tails.take(members, axis=1)

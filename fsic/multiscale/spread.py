@@ -13,6 +13,19 @@ from fsic.runtime.workers import Workers
 
 #: A view with more features than this gets a rough bound instead of its largest eigenvalue.
 MOST_EXACT = 256
+#: Where a feature's moment-generating function is compared with a normal one.
+SLOPES = np.outer([-1, 1], [0.4, 0.7, 1.2, 2]).ravel()
+
+
+class Tail(NamedTuple):
+    """What rules the far tail of a view's members."""
+
+    #: At least the variance along any one of its directions.
+    largest_variance: float
+    #: The size of its kernel's large entries: for an indicator, its peak.
+    large_entry: float
+    #: For a view of one feature: its tails are within a normal's with this many times its variance.
+    proxy: float
 
 
 class _RowSums(NamedTuple):
@@ -73,6 +86,7 @@ class Spread:
         """``noise`` is what sampling adds to a squared correlation. ``as_built`` features are
         those that the views were fitted to, so that orthogonal ones still are."""
         self.views, self._sample, self._as_built = views, sample, as_built
+        self._is_complete = not noise
         self._roots = np.sqrt(shares)[:, None]
         variances, diagonal_squares, peaks = (
             np.array(part, float) for part in zip(*sums, strict=True)
@@ -80,31 +94,40 @@ class Spread:
         self.variances = variances.sum(axis=0)
         mean, square = np.concatenate([self._traces(run, noise) for run in views.runs], axis=1)
         self.moments = KernelMoments(mean, square, diagonal_squares.sum(axis=0))
-        #: The size of the kernel's entries that rule its far tail: for an indicator, its peak.
-        self.large = np.sqrt(peaks.max(axis=0) * self.moments.diagonal_square / (mean + 1e-30))
-        self._largest_variances: dict[int, float] = {}
+        self._large = np.sqrt(peaks.max(axis=0) * self.moments.diagonal_square / (mean + 1e-30))
+        self._tails: dict[int, Tail] = {}
 
     def deviation(self, run: Run, direction: Floats) -> float:
         """The standard deviation of a combination of a run's features."""
         return float(np.linalg.norm(self._sample[:, run.features] @ direction * self._roots[:, 0]))
 
-    def largest_variance(self, view: int) -> float:
-        """An upper bound on the variance along any one direction of a view."""
-        if view not in self._largest_variances:
-            self._largest_variances[view] = self._largest_variance(view)
-        return self._largest_variances[view]
+    def tail_of(self, view: int) -> Tail:
+        if view not in self._tails:
+            run = self.views.run_of(view)
+            weights = run.weights_of(view)
+            used = np.flatnonzero(weights)
+            features = self._sample[:, run.features][:, used] * np.sqrt(weights[used])
+            variances = weights * self.variances[run.features]
+            if self._is_orthogonal(run) or len(used) == 1:
+                largest = variances.max()
+            else:
+                largest = self._largest_eigenvalue(view, features)
+            is_known = len(used) == 1 and self._is_complete and largest > 0
+            proxy = self._proxy(features[:, 0] / np.sqrt(largest)) if is_known else np.inf
+            self._tails[view] = Tail(float(largest), float(self._large[view]), proxy)
+        return self._tails[view]
 
-    def _largest_variance(self, view: int) -> float:
-        run, mean, square = self.views.run_of(view), *(part[view] for part in self.moments[:2])
-        weights = run.weights_of(view)
-        used = np.flatnonzero(weights)
-        if self._is_orthogonal(run) or len(used) == 1:
-            return float((weights * self.variances[run.features]).max())
-        if len(used) > MOST_EXACT:
-            return float(np.sqrt(square))
-        features = self._sample[:, run.features][:, used] * np.sqrt(weights[used]) * self._roots
+    def _largest_eigenvalue(self, view: int, features: Floats) -> float:
+        mean, square = self.moments.mean[view], self.moments.square[view]
+        if features.shape[1] > MOST_EXACT:
+            return np.sqrt(square)
+        features = features * self._roots
         largest = np.linalg.eigvalsh(features.T @ features)[-1]
-        return float(min(max(largest, square / mean), np.sqrt(square)))
+        return min(max(largest, square / mean), np.sqrt(square))
+
+    def _proxy(self, feature: Floats) -> float:
+        growth = np.exp(np.minimum(SLOPES[:, None] * feature, 600)) @ self._roots[:, 0] ** 2
+        return max(1.0, (2 * np.log(growth) / SLOPES**2).max())
 
     def _is_orthogonal(self, run: Run) -> bool:
         return run.weights is None or (self._as_built and run.bank.orthogonal)
