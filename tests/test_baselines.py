@@ -48,7 +48,7 @@ def test_hsic_resamples_equal_moving_the_rows(rng):
     n = 700
     x, y = (hsic._Gram(Embedding.of(read(side, "x"), rng)) for side in parabola(rng, n))
     codes = rng.integers(0, 3, n)
-    deal = Strata(n, codes).deal(32, rng)
+    deal = Strata(n, codes).deal(32, 2048, rng)
     products = hsic._GramProducts(x, y, *hsic._block_means(x, codes, Workers(1)))
     (found,) = products.shifted(deal, deal.rows[None], Workers(1))
     centring = np.eye(n) - (codes[:, None] == codes) / np.bincount(codes)[codes]

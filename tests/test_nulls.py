@@ -6,10 +6,11 @@ from literal import assert_level
 from scipy import stats
 
 from fsic.multiscale.tails import gamma_surprise
-from fsic.nulls.designs import Design, Strata, usable_design
+from fsic.nulls.designs import Design, Serial, Strata, usable_design
 from fsic.nulls.moments import KernelMoments, permutation_moments
+from fsic.nulls.products import CrossProducts, Tabulated
 from fsic.nulls.pvalue import resampled_pvalue
-from fsic.nulls.swaps import CrossProducts, Tabulated
+from fsic.nulls.resampling import ProductDraw
 from fsic.runtime.workers import Workers
 
 
@@ -28,7 +29,7 @@ def test_the_transform_equals_moving_the_rows(rng, n, groups, tabulated):
         for c, t in zip(codes, tables, strict=True)
     )
     blocks = [(slice(0, 3), slice(0, 30)), (slice(3, 30), slice(1, 2))]
-    deal = Design(n).deal(groups, rng)
+    deal = Design(n).deal(groups, 2048, rng)
     y_rows = np.array([deal.rows, rng.permutation(n)])
     found = CrossProducts(f, g, blocks).shifted(deal, y_rows, Workers(1))
     x = f(deal.rows).astype(float)
@@ -37,8 +38,46 @@ def test_the_transform_equals_moving_the_rows(rng, n, groups, tabulated):
         np.testing.assert_allclose(block, expected[:, a, b], atol=1e-4 * n**0.5)
 
 
+@pytest.mark.parametrize(
+    ("n", "step", "count"), [(50, 1, 100), (203, 12, 33), (9000, 500, 36), (90, 1, 5)]
+)
+def test_a_slide_equals_moving_the_series(rng, n, step, count):
+    x, y = rng.normal(size=(2, n, 6)).astype(np.float32)
+    blocks, slide = (
+        [(slice(0, 2), slice(0, 6)), (slice(2, 6), slice(1, 2))],
+        Serial(n).slide(-7, step, count),
+    )
+    found = CrossProducts(x.__getitem__, y.__getitem__, blocks).slid(slide, Workers(1))
+    there_and_back = np.vstack([y, y[::-1]])
+    expected = [x.T @ np.roll(there_and_back, 7 - t * step, axis=0)[:n] for t in range(count)]
+    for block, (a, b) in zip(found, blocks, strict=True):
+        np.testing.assert_allclose(block, np.array(expected)[:, a, b], atol=1e-4 * n**0.5)
+
+
+@pytest.mark.parametrize("count", [20, 600, 5000])
+def test_each_shift_of_a_series_is_drawn_once_with_its_best_lag(rng, count):
+    x, y = rng.normal(size=(2, 400, 1)).astype(np.float32)
+    products = CrossProducts(x.__getitem__, y.__getitem__, [(slice(0, 1), slice(0, 1))])
+    found = ProductDraw(products, lambda sums: sums[0].ravel(), Serial(400, 2), rng, Workers(1))(
+        count
+    )
+    sums = np.array([x[:, 0] @ np.roll(np.append(y, y[::-1]), -t)[:400] for t in range(800)])
+    best = np.max([np.roll(sums, lag) for lag in range(-2, 3)], axis=0)
+    assert len(found) == min(count, 800)
+    assert found[0] == pytest.approx(best[0], abs=1e-3)
+    assert np.abs(found[:, None] - best).min(axis=1).max() < 1e-3
+    assert count < 800 or np.sort(found) == pytest.approx(np.sort(best), abs=1e-3)
+
+
+@pytest.mark.parametrize("n", [150, 600, 10_000])
+def test_a_single_orbit_moves_nearly_every_row(rng, n):
+    for count in (32, 128, 2048):
+        deal = Design(n).deal(count, count, rng)
+        assert (n - deal.dealt) * deal.groups / count <= n / 32
+
+
 def test_a_long_deal_uses_every_row_once_and_mixes_them(rng):
-    deal = Design(2**21 + 5).deal(32, rng)
+    deal = Design(2**21 + 5).deal(32, 2048, rng)
     assert (np.sort(deal.rows) == np.arange(2**21 + 5)).all()
     for shift in (1, 16):
         assert abs(np.corrcoef(deal.rows, shifted_rows(deal, deal.rows, shift))[0, 1]) < 0.05
@@ -47,7 +86,7 @@ def test_a_long_deal_uses_every_row_once_and_mixes_them(rng):
 def test_shifts_and_pairings_stay_within_strata(rng):
     codes = rng.permutation(np.repeat([0, 1, 2, 3], [1, 3, 40, 150]))
     design = Strata(len(codes), codes)
-    deal = design.deal(32, rng)
+    deal = design.deal(32, 2048, rng)
     assert deal.groups > 1
     assert sorted(deal.rows) == list(range(len(codes)))
     for shift in range(deal.groups):
@@ -61,7 +100,10 @@ def test_groups_move_and_split_whole(rng):
     codes = codes if rows is None else codes[rows]
     sizes = np.bincount(codes)
     assert np.bincount(sizes)[sizes].min() >= 4
-    for pairing in design.pairings(10, rng):
+    deal = design.deal(32, 2048, rng)
+    shifts = (shifted_rows(deal, deal.rows, h)[deal.rows.argsort()] for h in range(deal.groups))
+    assert deal.groups > 1
+    for pairing in [*design.pairings(10, rng), *shifts]:
         assert sorted(pairing) == list(range(len(codes)))
         assert len(set(zip(codes, codes[pairing], strict=True))) == 30
     training, held_out = design.split(0.5, rng)

@@ -11,9 +11,9 @@ from fsic.methods.options import Options, Settings
 from fsic.methods.result import Result
 from fsic.methods.study import Outcome, Study, prepare
 from fsic.nulls.centring import centred
+from fsic.nulls.products import CrossProducts, Features
 from fsic.nulls.pvalue import PValue, chi2_pvalue, resampled_pvalue
 from fsic.nulls.resampling import ProductDraw, Statistic
-from fsic.nulls.swaps import CrossProducts, Features
 from fsic.runtime.arrays import Floats, Rows, blocks_of, midranks, on_host
 from fsic.runtime.checks import check_choice, check_count
 from fsic.statistics.moments import whitener

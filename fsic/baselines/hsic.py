@@ -11,9 +11,10 @@ from fsic.methods.options import Options, Settings
 from fsic.methods.result import Result
 from fsic.methods.study import Outcome, Study, prepare
 from fsic.nulls.moments import KernelMoments, permutation_moments
+from fsic.nulls.products import Products
 from fsic.nulls.pvalue import gamma_pvalue, resampled_pvalue
 from fsic.nulls.resampling import ProductDraw
-from fsic.nulls.swaps import Deal, Products, walsh_hadamard
+from fsic.nulls.swaps import Deal, walsh_hadamard
 from fsic.runtime.arrays import Floats, Indices, Rows, blocks_of
 from fsic.runtime.checks import check_choice
 from fsic.runtime.workers import Workers

@@ -11,9 +11,9 @@ from fsic.kernels.widths import WIDTH_ROWS, median_widths, spreads
 from fsic.methods.study import Outcome, Study
 from fsic.multiscale.lead import COLUMNS, ROWS, Lead
 from fsic.nulls.centring import centred
+from fsic.nulls.products import CrossProducts, Features
 from fsic.nulls.pvalue import chi2_pvalue, resampled_pvalue
 from fsic.nulls.resampling import ProductDraw
-from fsic.nulls.swaps import CrossProducts, Features
 from fsic.runtime.arrays import Floats, Indices, Rows, like, subsample
 from fsic.statistics.moments import moments, whitener
 from fsic.tuning.finding import Finding, template_of

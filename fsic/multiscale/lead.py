@@ -9,7 +9,7 @@ from fsic.inputs.table import Table
 from fsic.multiscale.codes import Codes
 from fsic.multiscale.directions import Directions, Member
 from fsic.multiscale.scan import Observation, Scan
-from fsic.nulls.swaps import Features
+from fsic.nulls.products import Features
 from fsic.runtime.arrays import Floats, Indices, on_host, subsample
 
 #: The most that a lead holds, and the rows that a search for locations uses.

@@ -10,7 +10,7 @@ from fsic.multiscale.banks import Bank
 from fsic.multiscale.sources import Source
 from fsic.multiscale.views import Run, Views
 from fsic.nulls.swaps import Block
-from fsic.runtime.arrays import Floats, Indices
+from fsic.runtime.arrays import Floats, ranges
 
 
 class Members:
@@ -34,8 +34,8 @@ class Members:
         self._ends = (heights * widths).cumsum()
         row_widths = widths.repeat(heights)
         #: Each member's view of x and of y.
-        self.i = _ranges(x_starts, heights).repeat(row_widths)
-        self.j = _ranges(y_starts.repeat(heights), row_widths)
+        self.i = ranges(x_starts, heights).repeat(row_widths)
+        self.j = ranges(y_starts.repeat(heights), row_widths)
 
     def block_of(self, member: int) -> int:
         return self._grids[self._ends.searchsorted(member, side="right")][0]
@@ -52,9 +52,3 @@ class Members:
                 grid = a.down(b.across(grid))
             parts.append(grid.reshape(len(grid), -1))
         return np.concatenate(parts, axis=1)
-
-
-def _ranges(starts: Indices, sizes: Indices) -> Indices:
-    """Several ranges, end to end."""
-    ends = sizes.cumsum()
-    return np.arange(ends[-1]) + (starts + sizes - ends).repeat(sizes)

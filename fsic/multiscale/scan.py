@@ -18,10 +18,10 @@ from fsic.multiscale.spread import Spread
 from fsic.multiscale.views import Views
 from fsic.nulls.centring import centred
 from fsic.nulls.designs import Design, Strata
+from fsic.nulls.products import CrossProducts, Features, Tabulated
 from fsic.nulls.pvalue import STAGES, PValue, Stages, resampled_pvalue
 from fsic.nulls.resampling import ProductDraw
-from fsic.nulls.swaps import CrossProducts, Features, Tabulated
-from fsic.runtime.arrays import Floats, like, row_blocks
+from fsic.runtime.arrays import Floats, like
 from fsic.runtime.workers import Workers
 
 PILOT_RESAMPLES = 128
@@ -99,14 +99,9 @@ class Scan:
     def _piloted(self, rng: np.random.Generator, workers: Workers) -> Self:
         """With moments from resamples, for designs that the closed forms do not describe."""
         old, n = self.evidence, self.design.n
-
-        def sums(part: slice, rng: np.random.Generator) -> Floats:
-            pairings = self.design.pilot(part.stop - part.start, rng)
-            values = old.members.values(self.products.paired(pairings, workers)).astype(float) / n
-            return np.stack([values.sum(axis=0), (values * values).sum(axis=0)])
-
-        parts = row_blocks(PILOT_RESAMPLES, max(1, min(16, 2**14 // n)))
-        pilot = sum(workers.map_seeded(sums, parts, rng), np.zeros(1)) / PILOT_RESAMPLES
+        draw = ProductDraw(self.products, old.members.values, self.design, rng, workers)
+        values = draw.pilot(PILOT_RESAMPLES) / np.float32(n)
+        pilot = np.stack([values.mean(axis=0, dtype=float), (values**2).mean(axis=0, dtype=float)])
         return replace(self, evidence=Evidence(old.members, old.x, old.y, n, pilot))
 
 

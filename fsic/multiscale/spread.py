@@ -7,7 +7,7 @@ import numpy as np
 
 from fsic.multiscale.views import Run, Views
 from fsic.nulls.moments import KernelMoments
-from fsic.nulls.swaps import VALUES_PER_TASK, Features
+from fsic.nulls.products import VALUES_PER_TASK, Features
 from fsic.runtime.arrays import Floats, Rows, blocks_of, on_host
 from fsic.runtime.workers import Workers
 
@@ -109,7 +109,7 @@ class Spread:
             features = self._sample[:, run.features][:, used] * np.sqrt(weights[used])
             variances = weights * self.variances[run.features]
             if self._is_orthogonal(run) or len(used) == 1:
-                largest = variances.max()
+                largest = float(variances.max())
             else:
                 largest = self._largest_eigenvalue(view, features)
             is_known = len(used) == 1 and self._is_complete and largest > 0

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from fsic.nulls.designs import Design
-from fsic.nulls.swaps import VALUES_PER_TASK, Features
+from fsic.nulls.products import VALUES_PER_TASK, Features
 from fsic.runtime.arrays import (
     Array,
     Floats,

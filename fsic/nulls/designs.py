@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from fsic.nulls.slides import Slide
 from fsic.nulls.swaps import Deal
-from fsic.runtime.arrays import Indices
+from fsic.runtime.arrays import Floats, Indices, ranges
 
 #: Subjects trade places within classes of at least this many, where the data allow.
 CLASS_SIZE = 4
@@ -16,6 +17,8 @@ CLASS_SIZE = 4
 MIN_SERIES = 20
 #: From this many rows, a shuffle of them no longer fits in cache.
 LONG = 2**21
+#: The shares of the rows that an orbit may leave in place, and whose evidence may be lost by it.
+MOST_STAYING, MOST_LOST = 1 / 4, 1 / 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +47,9 @@ class Design:
         """Pairings that show the null's spread, whether or not x and y are dependent."""
         return self.pairings(count, rng)
 
-    def deal(self, most: int, rng: np.random.Generator) -> Deal:
-        """Deal the rows at random into at most ``most`` groups, for ``fsic.nulls.swaps``."""
-        size = _power_of_two(min(most, self.n // 4))
+    def deal(self, most: int, count: int, rng: np.random.Generator) -> Deal:
+        """Deal the rows at random into at most ``most`` groups, for ``count`` resamples in all."""
+        size = _cube(min(most, self.n // 4), count, np.array([self.n]), np.ones(1))
         depth = self.n // size
         if self.n < LONG:
             return Deal(rng.permutation(self.n), size, size * depth)
@@ -86,14 +89,11 @@ class Strata(Design):
     def pairings(self, count: int, rng: np.random.Generator) -> Indices:
         return _shuffles_within(self.codes, count, rng)
 
-    def deal(self, most: int, rng: np.random.Generator) -> Deal:
-        sizes, size = np.bincount(self.codes), _power_of_two(most)
-        while (sizes % size).sum() > self.n / 4:
-            size //= 2
-        rows = np.argsort(self.codes + rng.random(self.n))
-        place = np.arange(self.n) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        dealt = place < np.repeat(sizes - sizes % size, sizes)
-        return Deal(np.concatenate([rows[dealt], rows[~dealt]]), size, int(dealt.sum()))
+    def deal(self, most: int, count: int, rng: np.random.Generator) -> Deal:
+        sizes = np.bincount(self.codes)
+        size = _cube(most, count, sizes, np.ones(len(sizes)))
+        dealt, staying = _dealt_within(self.codes, size, rng)
+        return Deal(np.concatenate([dealt, staying]), size, len(dealt))
 
     def take(self, rows: Indices) -> Self:
         return type(self)(len(rows), self.codes[rows])
@@ -133,8 +133,18 @@ class Groups(Design):
         group, place, by_group, starts, classes = self._layout
         return by_group[starts[_shuffles_within(classes, count, rng)][:, group] + place]
 
-    def deal(self, most: int, rng: np.random.Generator) -> Deal:
-        return Deal(np.arange(self.n), 1, self.n)
+    def deal(self, most: int, count: int, rng: np.random.Generator) -> Deal:
+        """Each hand of groups of one class gives a run for each place in them."""
+        group, _, by_group, starts, classes = self._layout
+        members = np.bincount(classes)
+        size = _cube(most, count, members, np.bincount(classes[group]) / members)
+        dealt, staying = _dealt_within(classes, size, rng)
+        hands = dealt.reshape(-1, size)
+        lengths = np.bincount(group)[hands[:, 0]]
+        places = ranges(np.zeros_like(lengths), lengths)[:, None]
+        moving = by_group[starts[hands].repeat(lengths, axis=0) + places].ravel()
+        rows = np.concatenate([moving, np.flatnonzero(np.isin(group, staying))])
+        return Deal(rows, size, len(moving))
 
     def split(self, fraction: float, rng: np.random.Generator) -> tuple[Indices, Indices]:
         group, *_, classes = self._layout
@@ -183,12 +193,19 @@ class Serial(Design):
         return 2 * self.n
 
     def pilot(self, count: int, rng: np.random.Generator) -> Indices:
-        # Reversed time keeps y's memory, and no shift of it lines up with x.
-        return (rng.integers(self.n, size=(count, 1)) - np.arange(self.n)) % self.n
+        return self.backwards(rng.integers(self.n, size=(count, 1)) + np.arange(self.n))
 
-    def shifted(self, shifts: Indices) -> Indices:
-        places = (np.arange(self.n) + shifts[:, None]) % self.period
+    def backwards(self, places: Indices) -> Indices:
+        """Reversed time keeps y's memory, and no shift of it lines up with x."""
+        return -places % self.n
+
+    def mirrored(self, places: Indices) -> Indices:
+        """The rows of y at some places in time."""
+        places = places % self.period
         return np.minimum(places, self.period - 1 - places)
+
+    def slide(self, first: int, step: int, count: int) -> Slide:
+        return Slide(self.n, self.mirrored, first, step, count)
 
     def split(self, fraction: float, rng: np.random.Generator) -> tuple[Indices, Indices]:
         # Rows just before the cut remember too much of those after it, so neither part gets them.
@@ -259,5 +276,20 @@ def _shuffles_within(codes: Indices, count: int, rng: np.random.Generator) -> In
     return shuffles
 
 
-def _power_of_two(most: int) -> int:
-    return 1 << (max(most, 1).bit_length() - 1)
+def _cube(most: int, count: int, members: Indices, rows: Floats) -> int:
+    """The largest orbit that leaves few rows in place, given each class's members and their rows.
+
+    Those rows add the same to every statistic of their orbit, so the observed one's evidence in
+    them is lost against that orbit's share of the ``count`` resamples.
+    """
+    size, n = 1 << (max(most, 1).bit_length() - 1), members @ rows
+    while members % size @ rows > n * min(MOST_STAYING, MOST_LOST * count / size):
+        size //= 2
+    return size
+
+
+def _dealt_within(codes: Indices, size: int, rng: np.random.Generator) -> tuple[Indices, Indices]:
+    """Hands of ``size`` positions with one code each, end to end, and the positions left over."""
+    counts, order = np.bincount(codes), np.argsort(codes + rng.random(len(codes)))
+    dealt = ranges(np.zeros_like(counts), counts) < (counts - counts % size).repeat(counts)
+    return order[dealt], order[~dealt]

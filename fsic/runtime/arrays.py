@@ -69,6 +69,12 @@ def blocks_of(n: int, width: int, values: int = BLOCK_VALUES) -> list[slice]:
     return row_blocks(n, max(1, values // width))
 
 
+def ranges(starts: Indices, sizes: Indices) -> Indices:
+    """Several ranges, end to end."""
+    ends = sizes.cumsum()
+    return np.arange(ends[-1]) + (starts + sizes - ends).repeat(sizes)
+
+
 def subsample(n: int, size: int, rng: np.random.Generator) -> Indices:
     """At most ``size`` of ``n`` rows, drawn at random and kept in order."""
     return np.arange(n) if n <= size else np.sort(rng.choice(n, size, replace=False))

@@ -18,8 +18,9 @@ from fsic.multiscale.spread import Spread
 from fsic.multiscale.views import Views
 from fsic.nulls.centring import centred
 from fsic.nulls.designs import Design
+from fsic.nulls.products import CrossProducts, Features
 from fsic.nulls.pvalue import PValue, resampled_pvalue
-from fsic.nulls.swaps import CrossProducts, Features, walsh_hadamard
+from fsic.nulls.swaps import walsh_hadamard
 from fsic.runtime.arrays import Floats
 from fsic.runtime.workers import Workers
 from fsic.streaming.parts import Parts

@@ -12,7 +12,8 @@ from fsic.inputs.table import Table
 from fsic.multiscale.codes import encoded
 from fsic.multiscale.margins import Margin
 from fsic.multiscale.views import Views
-from fsic.nulls.swaps import Block, Deal, Features, spectra_of
+from fsic.nulls.products import Features
+from fsic.nulls.swaps import Block, Deal, spectra_of
 from fsic.runtime.arrays import Floats, row_blocks
 from fsic.streaming.survey import conformed
 
