@@ -1,46 +1,90 @@
-"""The default test, against hyppo's fastest."""
+"""The default test, against the fastest peers."""
 
-from functools import cache, partial
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
-from hyppo.independence import Dcorr
+from scipy.stats import chatterjeexi
 
 import fsic
-from benchmarks.timing import ms, seconds, table, versus
+from benchmarks import peers
+from benchmarks.inputs import in_polars, normal, rounded, text_and_dates
+from benchmarks.timing import ms, ratio, seconds, table
+from fsic.inputs.sample import read_sample
+from fsic.multiscale.scan import Scan
+from fsic.nulls.designs import Design
+from fsic.runtime.workers import Workers
+
+CLEAR = 8
+SHAPES = [(100, 1, 1), (1000, 1, 1), (4000, 1, 1), (10**5, 1, 1), (10**6, 1, 1)]
+SHAPES += [(200, 5, 5), (1000, 3, 1), (1000, 2, 2), (4000, 10, 10), (1000, 1, 500), (4000, 1, 500)]
+INPUTS = {f"{n:,} rows, {dx} against {dy}": partial(normal, n, dx, dy) for n, dx, dy in SHAPES} | {
+    "1,000 rows, 1 against 1, tied": partial(rounded, 1000),
+    "3,000 rows of text and dates": partial(text_and_dates, 3000),
+    "the same in Polars": partial(in_polars, 3000),
+}
 
 
-def sample(n: int, d: int, seed: int, z: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
-    """Normal data in which one pair of columns has a correlation of z standard errors."""
-    x, y = np.random.default_rng(seed).normal(size=(2, n, d))
-    y[:, 0] += z / n**0.5 * x[:, 0]
-    return x, y
+def times(draw: Callable[..., Any], z: float, budget: float = 2.0) -> list[float]:
+    """One call on each of several samples."""
+    found: list[float] = []
+    while len(found) < 3 or (sum(found) < budget and len(found) < 101):
+        seed = len(found)
+        found.append(seconds(partial(fsic.nfsic_test, *draw(seed=seed, z=z), rng=seed), 0))
+    return found
 
 
-@cache
-def times(n: int, d: int, z: float) -> list[float]:
-    seeds = range(21 if n <= 10**4 else 7 if n * d <= 10**6 else 3)
-    return [seconds(partial(fsic.nfsic_test, *sample(n, d, s, z), rng=s), 0) for s in seeds]
+def row(name: str, draw: Callable[..., Any]) -> tuple[str, ...]:
+    null, (x, y) = times(draw, 0), draw()
+    ours = max(np.median(null), np.median(times(draw, CLEAR)))
+    theirs, peer = peers.fastest(x, y)
+    exact = ratio(ours, peers.peer_seconds(peers.permuted, x, y))
+    return name, ms(ours), ms(np.mean(null)), f"{ms(theirs)} ({peer})", ratio(ours, theirs), exact
 
 
-def typical(n: int, d: int) -> float:
-    return max(float(np.median(times(n, d, z))) for z in (0, 8))
+def against_peers() -> None:
+    fsic.nfsic_test(*normal(100, 2))
+    header = "input | fsic | null mean | fastest peer | ratio | against 31 permutations"
+    table("The default test", header, (row(*case) for case in INPUTS.items()))
 
 
-@cache
-def hyppo(n: int, d: int) -> float:
-    return seconds(partial(Dcorr().test, *sample(n, d, 0)), 2.0)
+def against_xi() -> None:
+    def row(n: int) -> tuple[str, ...]:
+        ours, (x, y) = np.median(times(partial(normal, n), CLEAR)), normal(n)
+        return f"{n:,}", ratio(ours, seconds(partial(chatterjeexi, x[:, 0], y[:, 0])))
+
+    table("Against SciPy's chatterjeexi", "rows | ratio", map(row, (1000, 10**5, 10**6)))
 
 
-def row(n: int, d: int, peer_n: int) -> tuple[str, ...]:
-    name = f"{n:,} × {d}" + (f" (hyppo: {peer_n:,} × {d})" if peer_n != n else "")
-    return name, *versus(typical(n, d), hyppo(peer_n, d)), ms(np.mean(times(n, d, 0)))
+def floor() -> None:
+    """What is left if all the setting up were free: one sort of each column, and 31 resamples."""
+
+    def row(n: int, dx: int, dy: int) -> tuple[str, ...]:
+        (x, y), rng = normal(n, dx, dy), np.random.default_rng(0)
+        columns = np.vstack([x.T, y.T])
+        with Workers() as workers:
+            scan = Scan.of(read_sample(x, y), Design(n), rng, workers)
+            resampling = seconds(partial(scan.test, rng, workers, 31))
+        half = peers.fastest(x, y)[0] / 2
+        return f"{n:,} rows, {dx} against {dy}", *map(
+            ms, (seconds(columns.argsort), resampling, half)
+        )
+
+    shapes = [(100, 1, 1), (1000, 1, 1), (4000, 1, 1), (200, 5, 5), (1000, 1, 500)]
+    table("The floor", "input | sorting | 31 resamples | half the peer", (row(*s) for s in shapes))
+
+
+def growth() -> None:
+    def median(n: int, d: int) -> str:
+        return ms(np.median(times(partial(normal, n, d, d), CLEAR)))
+
+    rows = ([d, *(median(10**k // d, d) for k in (4, 5, 6, 7))] for d in (1, 10))
+    table("Growth, with a clear dependence", "columns | 10⁴ values a side | 10⁵ | 10⁶ | 10⁷", rows)
 
 
 def main() -> None:
-    fsic.nfsic_test(*sample(100, 2, 0))
-    Dcorr().test(*sample(100, 1, 0))
-    sizes = [(4000, 1, 4000), (4000, 10, 4000), (10**6, 1, 10**6), (10**5, 10, 4000)]
-    header = "rows × columns | fsic | hyppo | ratio | fsic's mean under independence"
-    table("The default test", header, (row(*size) for size in sizes))
-    rows = ([d, *(ms(np.median(times(10**k // d, d, 8))) for k in (4, 5, 6, 7))] for d in (1, 10))
-    table("Growth, with a clear dependence", "columns | 10⁴ values a side | 10⁵ | 10⁶ | 10⁷", rows)
+    against_peers()
+    against_xi()
+    floor()
+    growth()

@@ -12,12 +12,24 @@ import fsic
 from benchmarks.timing import seconds, table, versus
 
 
-def plain_nfsic(np: Any, x: Any, y: Any, v: Any, w: Any, width_x: Any, width_y: Any) -> Any:
-    def kernel(rows: Any, centres: Any, width: Any) -> Any:
-        squares = np.sum(centres**2, 1)[:, None] - 2 * np.dot(centres, rows.T) + np.sum(rows**2, 1)
-        return np.exp(-squares / (2 * width**2))
+def plain_kernel(np: Any, rows: Any, centres: Any, width: Any) -> Any:
+    squares = np.sum(centres**2, 1)[:, None] - 2 * np.dot(centres, rows.T) + np.sum(rows**2, 1)
+    return np.exp(-squares / (2 * width**2))
 
-    n, k, m = len(x), kernel(x, v, width_x), kernel(y, w, width_y)
+
+def plain_fsic(x: Any, y: Any, v: Any, w: Any) -> Any:
+    n, k, m = len(x), plain_kernel(np, x, v, 1), plain_kernel(np, y, w, 1)
+    return np.mean((np.sum(k * m, 1) / (n - 1) - k.sum(1) * m.sum(1) / (n * (n - 1))) ** 2)
+
+
+def plain_witness(x: Any, y: Any) -> Any:
+    k, m = (plain_kernel(np, side, np.linspace(-4, 4, 64)[:, None], 1) for side in (x, y))
+    a, b = k - k.mean(axis=1)[:, None], m - m.mean(axis=1)[:, None]
+    return k @ m.T, a @ b.T, a**2 @ (b**2).T
+
+
+def plain_nfsic(np: Any, x: Any, y: Any, v: Any, w: Any, width_x: Any, width_y: Any) -> Any:
+    n, k, m = len(x), plain_kernel(np, x, v, width_x), plain_kernel(np, y, w, width_y)
     u = np.sum(k * m, 1) / (n - 1) - np.sum(k, 1) * np.sum(m, 1) / (n * (n - 1))
     terms = (k - np.mean(k, 1)[:, None]) * (m - np.mean(m, 1)[:, None]) - u[:, None]
     covariance = np.dot(terms, terms.T) / n + 1e-6 * np.eye(len(u))
@@ -50,15 +62,12 @@ def optimized_row(n: int, d: int, link: float) -> tuple[str, ...]:
     x, y = np.random.default_rng(0).normal(size=(2, n, d))
     y[:, 0] += link * x[:, 0] ** 2
     ours = seconds(partial(fsic.nfsic_test, x, y, locations="optimized", rng=0), 1.0)
-    return (
-        f"{n:,} × {d}",
-        "yes" if link else "no",
-        *versus(ours, seconds(partial(plain_optimized, x, y))),
-    )
+    theirs = seconds(partial(plain_optimized, x, y))
+    return f"{n:,} × {d}", "yes" if link else "no", *versus(ours, theirs)
 
 
 def main() -> None:
-    sizes = [(10**5, 1), (10**6, 1), (10**6, 10), (10**5, 250)]
+    sizes = [(100, 1), (10**5, 1), (10**6, 1), (10**6, 10), (10**5, 250)]
     header = "rows × columns | fsic | plain NumPy | ratio | peak allocation"
     table("nfsic_statistic, J = 10", header, (statistic_row(*size) for size in sizes))
     sizes = [(n, d, link) for n in (4000, 10**5) for d in (1, 10) for link in (0.3, 0)]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from math import isfinite
 from statistics import median
 
 
@@ -16,12 +17,17 @@ def seconds(call: Callable[[], object], budget: float = 0.6, most: int = 25) -> 
 
 
 def ms(duration: float) -> str:
-    return f"{1e3 * duration:,.1f} ms" if duration < 0.1 else f"{1e3 * duration:,.0f} ms"
+    return f"{1e3 * duration:,.{2 if duration < 1e-3 else 1 if duration < 0.1 else 0}f} ms"
+
+
+def ratio(ours: float, theirs: float) -> str:
+    if not isfinite(times := theirs / ours):
+        return "-"
+    return f"{times:,.{2 if times < 0.1 else 1 if times < 20 else 0}f}×"
 
 
 def versus(ours: float, theirs: float) -> tuple[str, str, str]:
-    ratio = theirs / ours
-    return ms(ours), ms(theirs), f"{ratio:.1f}×" if ratio < 20 else f"{ratio:,.0f}×"
+    return ms(ours), ms(theirs), ratio(ours, theirs)
 
 
 def table(title: str, header: str, rows: Iterable[Iterable[object]]) -> None:

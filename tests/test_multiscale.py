@@ -28,7 +28,7 @@ def test_codes_keep_order_and_ties_however_they_are_found(rng, n):
 def test_a_columns_features_are_orthonormal_beside_columns_of_other_sizes(rng):
     counts = [rng.integers(1, 50, size) for size in (3, 200, 7)]
     bases, columns = Bases(counts), np.arange(3)
-    for tables in [bases.powers(columns, slice(2)), *bases.waves(columns, 9)]:
+    for tables in [bases.powers(columns, slice(2)), *bases.first(bases.waves(9), columns, 9)]:
         for column, table in zip(tables.columns, tables.table_of, strict=True):
             features = tables.values[table, : len(counts[column])].repeat(counts[column], axis=0)
             covariance = np.atleast_2d(np.cov(features.T, bias=True))

@@ -1,16 +1,21 @@
 import copy
+import json
 import re
 import subprocess
 import sys
 import threading
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from test_inputs import TESTS
 from threadpoolctl import threadpool_info
@@ -36,6 +41,7 @@ COLUMNS = {
     "times": lambda r, n: pd.to_datetime(r.integers(0, 2 * 10**18, n), utc=True),
     "gaps": lambda r, n: np.where(r.random(n) < 0.2, np.nan, r.normal(size=n)),
 }
+JUNK = [None, True, -1, 0, 2.5, 1e300, 10**400, float("nan"), "", "1", "time", [], [[]], ["a"], {}]
 CLEAR = r"needs at least|too many for|A test needs|stratum of its own|independent groups"
 
 
@@ -87,8 +93,7 @@ def test_any_table_gives_a_pvalue_or_a_clear_error(sides, name, design):
 def test_ranks_renaming_and_constant_columns_change_nothing(sides):
     x, y = sides
     complete = x.notna().all(axis=1) & y.notna().all(axis=1)
-    if complete.sum() < 4:
-        return
+    assume(complete.sum() >= 4)
 
     def recoded(column):
         if "words" in column.name:
@@ -103,6 +108,43 @@ def test_ranks_renaming_and_constant_columns_change_nothing(sides):
     clean = [side[complete].reset_index(drop=True).apply(recoded).assign(one=1) for side in (x, y)]
     one = fsic.nfsic_test(x, y, nan_policy="omit", rng=0, n_resamples=63)
     assert fsic.nfsic_test(*clean, rng=0, n_resamples=63).pvalue == one.pvalue
+
+
+def arrow_backed(frame):
+    return pa.table(frame).to_pandas(types_mapper=pd.ArrowDtype)
+
+
+def in_polars(frame):
+    ordered = {name: pl.Enum(list("zyxw")) for name in frame if "ordered" in name}
+    return pl.from_pandas(frame).cast(ordered)
+
+
+@settings(seeded, max_examples=60)
+@given(tables(), st.sampled_from([pa.table, arrow_backed, in_polars]))
+def test_the_library_and_the_workers_change_nothing(sides, convert):
+    assume(len(pd.concat(sides, axis=1).dropna()) >= 4)
+    test = partial(fsic.nfsic_test, nan_policy="omit", rng=0, n_resamples=63)
+    expected = test(*sides, workers=1)
+    assert test(*map(convert, sides), workers=2) == expected
+
+
+@settings(seeded, max_examples=500)
+@given(st.data())
+def test_any_damage_to_saved_locations_is_harmless_or_named(data):
+    saved = json.loads((Path(__file__).parent / "data/locations-v1.json").read_bytes())
+    holders = [saved, saved["x"], *saved["x"], *saved["y"], saved["x"][0]["values"]]
+    holder = data.draw(st.sampled_from(holders))
+    key = data.draw(
+        st.sampled_from(list(holder if isinstance(holder, dict) else range(len(holder))))
+    )
+    holder[key] = data.draw(st.sampled_from(JUNK))
+    try:
+        at = fsic.Locations.from_json(json.dumps(saved))
+    except ValueError as error:
+        assert re.search("damaged|Upgrade", str(error))
+    else:
+        assert repr(at)
+        assert json.loads(at.to_json()) == saved
 
 
 @settings(seeded, max_examples=40)

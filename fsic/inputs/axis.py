@@ -39,7 +39,7 @@ class Axis:
         value = float(number) + self.origin
         if self.levels:
             return self.levels[int(np.clip(round(value), 0, len(self.levels) - 1))]
-        if self.kind == "time":
+        if self.kind == "time" and abs(value) < 1e15:  # beyond that, no calendar applies
             day, _, clock = str(np.datetime64(round(value), "s")).partition("T")
             return day if resolution >= 86_400 or clock == "00:00:00" else f"{day} {clock} UTC"
         if self.kind == "duration":

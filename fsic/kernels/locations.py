@@ -1,21 +1,18 @@
 """Test locations in the data's units."""
 
-import json
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 
-from fsic.inputs.axis import Axis, Kind
+from fsic.inputs.axis import Axis
 from fsic.inputs.read import read
-from fsic.inputs.table import Table
+from fsic.kernels import saved
 from fsic.kernels.probe import KERNELS
 from fsic.runtime.arrays import Floats
 from fsic.runtime.checks import check_choice
-
-FORMAT, VERSION = "fsic.locations", 1
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -91,42 +88,19 @@ class Locations:
 
     def to_json(self) -> str:
         """The locations as versioned JSON. An infinite width is written as null."""
-        x, y = (
-            [
-                {
-                    "name": axis.name,
-                    "named": axis.named,
-                    "kind": axis.kind,
-                    "levels": axis.levels,
-                    "width": float(width) if np.isfinite(width) else None,
-                    "values": values.tolist(),
-                }
-                for axis, values, width in zip(axes, points.T, widths, strict=True)
-            ]
-            for axes, points, widths in self.sides()
-        )
-        return json.dumps(
-            {"format": FORMAT, "version": VERSION, "kernel": self.kernel, "x": x, "y": y}
-        )
+        return saved.encode(self.sides(), self.kernel)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
+        """Read what ``to_json`` wrote."""
         try:
-            saved = json.loads(text)
-            if saved["format"] != FORMAT:
-                raise ValueError(f"the format is {saved['format']!r}")
-            if (version := saved["version"]) == VERSION:
-                (v, width_x), (w, width_y) = _saved_side(saved["x"]), _saved_side(saved["y"])
-                return cls(v, w, width_x, width_y, saved["kernel"])
-        except (KeyError, TypeError, ValueError) as error:
+            return cls(*saved.decode(text))
+        except saved.NewerFormatError:
+            raise
+        except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
             cause = f"the entry {error} is missing" if isinstance(error, KeyError) else error
-            raise ValueError(
-                f"These are not saved fsic locations, or are damaged: {cause}"
-            ) from None
-        raise ValueError(
-            f"These locations have format version {version!r}, and this fsic reads version "
-            f"{VERSION}. Upgrade fsic to open them."
-        )
+            message = f"These are not saved fsic locations, or are damaged: {cause}"
+            raise ValueError(message) from None
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the locations to a JSON file."""
@@ -137,7 +111,7 @@ class Locations:
         """Read locations that ``save`` wrote."""
         return cls.from_json(Path(path).read_bytes())
 
-    def sides(self) -> list[tuple[tuple[Axis, ...], Floats, Floats]]:
+    def sides(self) -> list[saved.Side]:
         """For x and then y: the axes, the points, and a width for every column."""
         return [
             (self.x_axes, self.v, np.broadcast_to(self.width_x, len(self.x_axes))),
@@ -151,13 +125,8 @@ def read_points(points: Any, argument: str, side: str) -> tuple[Floats, tuple[Ax
         raise ValueError(f"{argument} has missing values. Give every location a full row.")
     values = table.host_numbers() + [axis.origin for axis in table.axes]
     values.flags.writeable = False
-    axes = (
-        replace(
-            axis, name=axis.name if axis.named else axis.name.replace(argument, side, 1), origin=0.0
-        )
-        for axis in table.axes
-    )
-    return values, tuple(axes)
+    names = (a.name if a.named else a.name.replace(argument, side, 1) for a in table.axes)
+    return values, tuple(replace(a, name=next(names), origin=0.0) for a in table.axes)
 
 
 def read_widths(widths: Any, argument: str, count: int) -> Floats:
@@ -172,18 +141,3 @@ def read_widths(widths: Any, argument: str, count: int) -> Floats:
         )
     values.flags.writeable = False
     return values
-
-
-def _saved_side(columns: list[dict[str, Any]]) -> tuple[Table, list[float]]:
-    axes = []
-    for j, column in enumerate(columns):
-        check_choice("kind", column["kind"], get_args(Kind))
-        levels = tuple(map(str, column["levels"]))
-        axes.append(Axis(str(column["name"]), column["kind"], levels, bool(column["named"]), j))
-        if axes[-1].is_category and not set(column["values"]) <= set(range(len(levels))):
-            raise ValueError(f"column {column['name']!r} refers to a level that it lacks")
-    values = np.array([column["values"] for column in columns], dtype=float).T
-    if values.ndim != 2 or not np.isfinite(values).all():
-        raise ValueError("a location is not a finite number")
-    widths = [np.inf if column["width"] is None else column["width"] for column in columns]
-    return Table(tuple(axes), values), widths

@@ -46,7 +46,6 @@ class Bases:
             shares[: len(column)] = column
         self._shares /= self._shares.sum(axis=1, keepdims=True)
         self._ranks = _middles(self._shares)
-        self._waves = np.empty((0, 0, 0), dtype=np.float32)
 
     def shares(self, column: int) -> Floats:
         return self._shares[self._index[column], : self.sizes[column]]
@@ -55,14 +54,16 @@ class Bases:
         """Of the normal score, from degree 1: the limit of wide Gaussian locations."""
         return Tables(columns, self._powers[..., degrees], self._index[columns])
 
-    def waves(self, columns: Indices, count: int) -> list[Tables]:
+    def waves(self, count: int) -> Floats:
         """The first cosines of the rank: the principal axes of evenly spaced Gaussian locations."""
+        frequencies = np.pi * np.arange(min(count + 1, self.sizes.max()))
+        return self._orthonormal(np.cos(self._places[..., None] * frequencies))
+
+    def first(self, waves: Floats, columns: Indices, count: int) -> list[Tables]:
+        """So many of the ``waves`` for each column, or as many as its values allow."""
         widths = np.minimum(self.sizes[columns] - 1, count)
-        if widths.max() > self._waves.shape[2]:
-            frequencies = np.pi * np.arange(widths.max() + 1)
-            self._waves = self._orthonormal(np.cos(self._places[..., None] * frequencies))
         groups = ((width, columns[widths == width]) for width in dict.fromkeys(widths.tolist()))
-        return [Tables(js, self._waves[..., :width], self._index[js]) for width, js in groups]
+        return [Tables(alike, waves[..., :width], self._index[alike]) for width, alike in groups]
 
     def spots(self, column: int) -> Tables:
         """Narrow Gaussian locations at two scales, and the two far tails."""

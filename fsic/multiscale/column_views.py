@@ -25,7 +25,8 @@ def lone_number(bases: Bases, n: int) -> Iterator[Bank]:
     if degrees == 1:
         yield Bank.singly("binary", lookup([powers], 1))
         return
-    source = lookup([powers, *bases.waves(ONLY, min(max(n // 5, 4), LONE_SCALES[-1][-1]))], 1)
+    most = min(max(n // 5, 4), LONE_SCALES[-1][-1])
+    source = lookup([powers, *bases.first(bases.waves(most), ONLY, most)], 1)
     reached = 0
     for scales in LONE_SCALES:
         count = min(scales[-1], source.width - degrees)
@@ -70,22 +71,27 @@ def level_scales(shares: Floats) -> Floats:
 
 def curves(bases: Bases, numbers: Indices, n: int) -> Iterator[Bank]:
     """Cosines of each of several columns, as fine as their number allows."""
-    reached = 0
+    plan, reached = [], 0
     for scales, most_features in SHARED_SCALES:
-        count, graded = scales[-1], numbers[bases.sizes[numbers] > max(reached + 1, 2)]
-        if not 0 < count * len(graded) <= most_features or count > max(4, n // 10):
-            return
-        tables = bases.waves(graded, count)
+        graded = numbers[bases.sizes[numbers] > max(reached + 1, 2)]
+        if not 0 < scales[-1] * len(graded) <= most_features or scales[-1] > max(4, n // 10):
+            break
+        plan.append((scales, reached, graded))
+        reached = scales[-1]
+    if not plan:
+        return
+    waves = bases.waves(reached)
+    for scales, reached, graded in plan:
+        tables = bases.first(waves, graded, scales[-1])
         sizes = [part.values.shape[2] for part in tables for _ in part.columns]
         starts = np.cumsum([0, *sizes[:-1]]).tolist()
         views = [
             View.run(f"each-{kind}", start + low, start + min(high, size))
-            for kind, low, high in _runs(scales, reached, count)
+            for kind, low, high in _runs(scales, reached, scales[-1])
             for start, size in zip(starts, sizes, strict=True)
             if low < size
         ]
         yield Bank(lookup(tables, len(bases.sizes)), sum(sizes), views, orthogonal=True)
-        reached = count
 
 
 def spots(bases: Bases, graded: Indices) -> Iterator[Bank]:

@@ -26,7 +26,7 @@ from fsic.runtime.workers import Workers
 
 PILOT_RESAMPLES = 128
 #: From so many rows, a thread for each side outweighs the GIL: for several columns, and for one.
-THREADED_ROWS, THREADED_LONE_ROWS = 1000, 20_000
+THREADED_ROWS, THREADED_LONE_ROWS = 4000, 20_000
 #: From so many rows, each side's own passes over them keep all threads busy.
 BUSY_ROWS = 2**15
 

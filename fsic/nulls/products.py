@@ -32,8 +32,6 @@ Features: TypeAlias = Callable[[Rows], Array]
 VALUES_PER_TASK = 2**20
 #: With fewer rows from each group in a task, adding up its spectra costs more than making them.
 LEAST_DEPTH = 32
-#: A histogram's own products cost as much as counting this many rows.
-HISTOGRAM_ROWS = 100_000
 #: A slide's transform costs about as much as this many single pairings.
 SLIDE_COST = 12
 
@@ -112,8 +110,12 @@ class CrossProducts(Products):
         return [on_host(slide.products(spectrum)) for spectrum in _added(parts)]
 
     def counts_faster(self, n: int, groups: int) -> bool:
-        tabulated = all(isinstance(f, Tabulated) and is_numpy(f.codes) for f in (self.x, self.y))
-        return tabulated and groups * (n + HISTOGRAM_ROWS) < self.width * n
+        x, y = self.x, self.y
+        if not (isinstance(x, Tabulated) and isinstance(y, Tabulated) and is_numpy(x.codes)):
+            return False
+        # In units of counting one row, as measured. A transform costs about ``width`` for each.
+        histogram = n + 2 * len(x.table) * len(y.table) + 5000
+        return (groups + 3) * histogram < self.width * n
 
     def _counted(self, deal: Deal, y_rows: Indices, workers: Workers) -> list[Floats]:
         x, y = cast(Tabulated, self.x), cast(Tabulated, self.y)

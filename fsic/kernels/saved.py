@@ -1,0 +1,90 @@
+"""The JSON format of saved locations."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
+
+from fsic.inputs.axis import Axis, Kind
+from fsic.inputs.table import Table
+from fsic.runtime.arrays import Floats
+from fsic.runtime.checks import check_choice
+
+FORMAT, VERSION = "fsic.locations", 1
+TYPES = {"name": str, "named": bool, "kind": str, "levels": list, "values": list}
+
+#: A side's axes, its points, and a width for every column.
+Side: TypeAlias = tuple[tuple[Axis, ...], Floats, Floats]
+
+
+class NewerFormatError(ValueError):
+    """Nothing is wrong with the file, but a later fsic wrote it."""
+
+
+def encode(sides: Sequence[Side], kernel: str) -> str:
+    x, y = (
+        [_entry(*column) for column in zip(axes, points.T, widths, strict=True)]
+        for axes, points, widths in sides
+    )
+    return json.dumps({"format": FORMAT, "version": VERSION, "kernel": kernel, "x": x, "y": y})
+
+
+def decode(text: str | bytes) -> tuple[Table, Table, list[float], list[float], str]:
+    """The arguments of ``Locations``."""
+    saved = json.loads(text)
+    if saved["format"] != FORMAT:
+        raise ValueError(f"the format is {saved['format']!r}")
+    if isinstance(version := saved["version"], int) and version > VERSION:
+        raise NewerFormatError(
+            f"These locations have format version {version}, and this fsic reads version "
+            f"{VERSION}. Upgrade fsic to open them."
+        )
+    if version != VERSION:
+        raise ValueError(f"the version is {version!r}")
+    x, y = saved["x"], saved["y"]
+    return _table(x), _table(y), [*map(_width, x)], [*map(_width, y)], saved["kernel"]
+
+
+def _entry(axis: Axis, values: Floats, width: float) -> dict[str, Any]:
+    return {
+        "name": axis.name,
+        "named": axis.named,
+        "kind": axis.kind,
+        "levels": axis.levels,
+        "width": float(width) if np.isfinite(width) else None,
+        "values": values.tolist(),
+    }
+
+
+def _table(entries: list[dict[str, Any]]) -> Table:
+    axes = tuple(_axis(entry, j) for j, entry in enumerate(entries))
+    values = np.array([[*map(_number, entry["values"])] for entry in entries]).T
+    if values.ndim != 2 or not np.isfinite(values).all():
+        raise ValueError("a location is not a finite number")
+    return Table(axes, values)
+
+
+def _axis(entry: dict[str, Any], position: int) -> Axis:
+    for key, kind in TYPES.items():
+        if not isinstance(entry[key], kind):
+            raise TypeError(f"a column's {key!r} is {entry[key]!r}")
+    check_choice("kind", entry["kind"], get_args(Kind))
+    levels = tuple(entry["levels"])
+    axis = Axis(entry["name"], entry["kind"], levels, entry["named"], position)
+    needs_levels = axis.kind in ("category", "ordered")
+    if bool(levels) != needs_levels or not all(isinstance(level, str) for level in levels):
+        raise ValueError(f"column {axis.name!r} has levels that do not suit its kind")
+    if axis.is_category and not set(entry["values"]) <= set(range(len(levels))):
+        raise ValueError(f"column {axis.name!r} refers to a level that it lacks")
+    return axis
+
+
+def _width(entry: dict[str, Any]) -> float:
+    return np.inf if entry["width"] is None else _number(entry["width"])
+
+
+def _number(value: Any) -> float:
+    if not isinstance(value, int | float):
+        raise TypeError(f"{value!r} is not a number")
+    return float(value)
