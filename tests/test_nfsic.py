@@ -86,6 +86,14 @@ def test_a_nonlinear_link_between_two_wide_tables_is_found(rng):
     assert (result.x_columns[0], result.y_columns[0]) == ("x[20]", "y[70]")
 
 
+@pytest.mark.parametrize("link", [np.positive, np.square])
+def test_columns_that_were_added_together_are_told_apart(rng, link):
+    x, y = rng.normal(size=(2, 1500, 700))
+    y[:, 70] += 2 * link(x[:, 520])
+    result = fsic.nfsic_test(x, y, n_resamples=31, rng=0)
+    assert (result.x_columns, result.y_columns) == (("x[520]",), ("y[70]",))
+
+
 def test_many_optimised_locations_take_little_memory():
     tracemalloc.start()
     result = fsic.nfsic_test(

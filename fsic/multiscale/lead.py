@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fsic.inputs.axis import Axis
 from fsic.inputs.sample import Sample
 from fsic.inputs.table import Table
 from fsic.multiscale.codes import Codes
 from fsic.multiscale.directions import Directions, Member
 from fsic.multiscale.scan import Observation, Scan
 from fsic.nulls.products import Features
-from fsic.runtime.arrays import Floats, Indices, on_host, subsample
+from fsic.runtime.arrays import Floats, Indices, midranks, on_host, subsample
 
 #: The most that a lead holds, and the rows that a search for locations uses.
 ROWS, MEMBERS, COLUMNS, SEARCHED_ROWS = 2048, 6, 128, 1024
@@ -73,9 +74,9 @@ def find_lead(
     a, b = _values(scan.products.x, rows, x), _values(scan.products.y, rows + seen.lag, y)
     for_rows = zip(members, beliefs, strict=True)
     a *= np.concatenate([m.x.strengths * max(m.signal, 1e-6) * belief for m, belief in for_rows])
-    x_table, x_shares = _columns(sample.x, scan.codes[0], x, beliefs)
-    y_table, y_shares = _columns(sample.y, scan.codes[1], y, beliefs)
-    few = Sample(x_table.snapshot(rows), y_table.snapshot(rows + seen.lag), sample.labels_at(rows))
+    x_table, x_shares = _columns(sample.x, rows, scan.codes[0], x, beliefs, b)
+    y_table, y_shares = _columns(sample.y, rows + seen.lag, scan.codes[1], y, beliefs, a)
+    few = Sample(x_table, y_table, sample.labels_at(rows))
     return Lead(members[0].statistic, members[0].effect_size(), few, a, b, x_shares, y_shares)
 
 
@@ -85,12 +86,33 @@ def _values(features: Features, rows: Indices, parts: list[Directions]) -> Float
 
 
 def _columns(
-    table: Table, codes: Codes, parts: list[Directions], beliefs: Floats
+    table: Table,
+    rows: Indices,
+    codes: Codes,
+    parts: list[Directions],
+    beliefs: Floats,
+    partners: Floats,
 ) -> tuple[Table, Floats]:
-    """The columns that matter, most important first, and their shares."""
+    """Some rows of the columns that matter, most important first, and their shares."""
     if len(table.axes) == 1:
-        return table, np.ones(1)
+        return table.snapshot(rows), np.ones(1)
     shares = beliefs @ np.array([part.shares(codes) for part in parts])
+    if parts[0].spread.views.side.is_folded:
+        # The columns of one sum have equal shares, until each is set against the other side.
+        top = np.argsort(-shares, kind="stable")[:COLUMNS]
+        candidates = table.select(table.axes[j] for j in top).snapshot(rows)
+        links = shares[top] * [_link(candidates, axis, partners[:, 0]) for axis in candidates.axes]
+        links[links < 0.3 * links.max()] = 0
+        shares[top] = links * shares[top].sum() / (links.sum() or 1.0)
     order = np.argsort(-shares, kind="stable")[:COLUMNS]
     order = order[shares[order] >= 0.1 * min(shares.max(), 4 * shares.mean())]
-    return table.select(table.axes[j] for j in order), shares[order] / max(shares.sum(), 1e-300)
+    kept = table.select(table.axes[j] for j in order).snapshot(rows)
+    return kept, shares[order] / max(shares.sum(), 1e-300)
+
+
+def _link(table: Table, axis: Axis, partner: Floats) -> float:
+    """How far the partner's mean differs between a column's levels or octiles: an F ratio."""
+    values = table.values(axis)
+    bins = values if axis.is_category else (8 * midranks(values)).astype(int)
+    sizes, sums = np.bincount(bins), np.bincount(bins, partner - partner.mean())
+    return float(np.mean(sums[sizes > 0] ** 2 / sizes[sizes > 0]))

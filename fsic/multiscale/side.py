@@ -14,7 +14,7 @@ from fsic.multiscale.banks import Bank, View, bundled
 from fsic.multiscale.bases import Bases, Tables
 from fsic.multiscale.codes import Codes
 from fsic.multiscale.kernel_views import Space
-from fsic.multiscale.sources import Source, folded, joined, lookup, owners
+from fsic.multiscale.sources import Source, folded, joined, lookup
 from fsic.runtime.arrays import Array, Floats, Indices, like, namespace, on_host
 
 #: The scores of x times the scores of y stay near this; a side keeps from 256 to 2,048.
@@ -32,6 +32,8 @@ class Side:
     scores: Source | None = None
     #: For a lone column, whose features are a table: the rows in each code.
     counts: Indices | None = None
+    #: Whether there are so many columns that each score is a sum of several.
+    is_folded: bool = False
 
 
 def fit_side(codes: Codes, other_columns: int) -> Side:
@@ -62,7 +64,9 @@ def within_strata(side: Side, codes: Codes, strata: Indices) -> tuple[Side, Code
     source = Source(compute, lines.reach[:count].repeat(len(large), axis=0))
     views = [View.run("across-strata", j * len(large), (j + 1) * len(large)) for j in range(count)]
     bank = Bank(source, source.width, views, ["in-stratum"] * source.width, orthogonal=True)
-    return Side([*side.banks, bank], side.scores), replace(codes, extra=place[strata])
+    return replace(side, banks=[*side.banks, bank], counts=None), replace(
+        codes, extra=place[strata]
+    )
 
 
 @lru_cache(maxsize=128)
@@ -79,7 +83,13 @@ def _several_columns(codes: Codes, most: int) -> Side:
     has_levels = np.array([margin.has_levels for margin in codes.margins])
     numbers = np.flatnonzero(~has_levels)
     graded = numbers[bases.sizes[numbers] > 2]
-    banks, scales = _lines(bases, numbers, np.flatnonzero(has_levels), sample, codes, most)
+    categories = np.flatnonzero(has_levels)
+    is_folded = bool(len(numbers) + bases.sizes[categories].sum() > most)
+    if is_folded:
+        banks = _folded_lines(bases, numbers, categories, sample, codes, most)
+        scales: Floats = np.ones(most)
+    else:
+        banks, scales = _lines(bases, numbers, categories)
     source = banks[0].source
     everywhere = np.full(len(has_levels), 1 / len(has_levels))
     space = Space(source.compute(sample, None), scales, everywhere)
@@ -108,33 +118,31 @@ def _several_columns(codes: Codes, most: int) -> Side:
         leading, reach = axes[:, :3], (axes[:, :3] ** 2).mean(axis=1) @ source.reach
         plane = Space(space.scores, scales[:, None] * leading, reach)
         banks += kernel_views.landmarks("clusters", plane, 12)
-    return Side(banks, source)
+    return Side(banks, source, is_folded=is_folded)
 
 
-def _lines(
-    bases: Bases, numbers: Indices, categories: Indices, sample: Array, codes: Codes, most: int
-) -> tuple[list[Bank], Floats]:
-    """The bank of the scores, first, and the scale that makes each column count alike."""
-    n_columns = len(bases.sizes)
+def _lines(bases: Bases, numbers: Indices, categories: Indices) -> tuple[list[Bank], Floats]:
+    """The bank of the scores, and the scale for each that makes every column count alike."""
     tables = [bases.powers(numbers, slice(1))] if len(numbers) else []
-    levels = {j: bases.indicators(j) for j in categories}
-    scales = {j: column_views.level_scales(bases.shares(j)) for j in categories}
-    if len(numbers) + bases.sizes[categories].sum() > most:
-        tables += [Tables.of(j, levels[j].values[0] * scales[j]) for j in categories]
-        source = folded(tables, n_columns, most)
-        lines = Bank(source, most, [View("lines", slice(None))], ["each-line"] * most)
-        return [lines, *score_views.unfolded_factors(tables, sample, codes)], np.ones(most)
-    tables += levels.values()
-    source, scale = (
-        lookup(tables, n_columns),
-        np.concatenate([[1] * len(numbers), *scales.values()]),
-    )
-    starts = len(numbers) + owners(tables)[len(numbers) :].searchsorted(categories)
-    views = [
-        View("each-levels", slice(start, start + bases.sizes[j]), 1 - bases.shares(j))
-        for j, start in zip(categories, starts, strict=True)
-    ]
+    source = lookup([*tables, *map(bases.indicators, categories)], len(bases.sizes))
+    scales, views, start = np.ones(source.width), [], len(numbers)
+    for shares in map(bases.shares, categories):
+        levels = slice(start, start := start + len(shares))
+        scales[levels] = column_views.level_scales(shares)
+        views.append(View("each-levels", levels, 1 - shares))
+    views.append(View("lines", slice(None), scales**2))
     alone = ["each-line"] * len(numbers) + ["each-level"] * (source.width - len(numbers))
-    return [
-        Bank(source, source.width, [*views, View("lines", slice(None), scale**2)], alone)
-    ], scale
+    return [Bank(source, source.width, views, alone)], scales
+
+
+def _folded_lines(
+    bases: Bases, numbers: Indices, categories: Indices, sample: Array, codes: Codes, most: int
+) -> list[Bank]:
+    """The bank of the scores, first, and that of their principal components before folding."""
+    tables = [bases.powers(numbers, slice(1))] if len(numbers) else []
+    for j in categories:
+        scales = column_views.level_scales(bases.shares(j))
+        tables.append(Tables.of(j, bases.indicators(j).values[0] * scales))
+    source = folded(tables, len(bases.sizes), most)
+    lines = Bank(source, most, [View("lines", slice(None))], ["each-line"] * most)
+    return [lines, *score_views.unfolded_factors(tables, sample, codes)]
