@@ -41,7 +41,7 @@ def library(tmp_path_factory):
 def expected():
     rows = np.arange(1, 91)
     k, words = rows * 37 % 91, np.array(["b", "é", "a", "日本"])[rows * 37 % 91 % 4]
-    gappy = [k / 7, k, k > 40, words, words, pd.Categorical(words, ["日本", "b", "a", "é"], True)]
+    gappy = [k / 7, k, k > 40, *[words] * 3, pd.Categorical(words, ["日本", "b", "a", "é"], True)]
     gappy += [pd.to_datetime(k, unit="D")] * 2
     gappy += [pd.to_datetime(k, unit="h"), pd.to_timedelta(k, "min")]
     gappy += [pd.array(10**18 + k, "Int64")]

@@ -139,6 +139,17 @@ def test_parquet_with_mixed_types_and_gaps(rng, tmp_path):
     assert statistics[0] == pytest.approx(statistics[1], rel=1e-8)
 
 
+@pytest.mark.parametrize("rows", [1500, 30_000])
+def test_rows_stay_paired_through_a_shuffle(rng, small_parts, rows):
+    frame = pd.DataFrame({"key": rng.permutation(rows), "a": rng.normal(size=rows)})
+    lazy = dd.from_pandas(frame.assign(b=frame.a), 12).shuffle("key", ignore_index=True)
+    at = fsic.Locations([0], [0], 1, 1)
+    expected = fsic.nfsic_statistic(frame.a, frame.a, at)
+    assert fsic.nfsic_statistic(lazy.a, lazy.b, at) == pytest.approx(expected)
+    assert fsic.nfsic_test(lazy[["a"]], lazy.b, rng=0).effect_size > 0.95
+    assert fsic.screen(lazy[["a"]], lazy.b, n_resamples=1).effect_size[0] > 0.95
+
+
 def test_small_collections_are_the_same_as_in_memory(rng):
     x, y = weak(rng, 500)
     assert fsic.nfsic_test(da.from_array(x, 70), da.from_array(y, 200), rng=0) == fsic.nfsic_test(

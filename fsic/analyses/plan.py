@@ -9,6 +9,7 @@ import numpy as np
 from fsic.analyses.adjustment import ADJUSTMENTS
 from fsic.analyses.pairs import MOST_RESAMPLES, Setting
 from fsic.inputs.axis import Axis
+from fsic.inputs.lazy import collected
 from fsic.inputs.read import read
 from fsic.inputs.sample import MIN_ROWS, check_aligned, row_codes
 from fsic.inputs.table import Table
@@ -43,11 +44,12 @@ def plan_screen(
 ) -> Plan:
     check_choice("adjust", adjust, ADJUSTMENTS)
     settings = Settings(options)
-    refusals: dict[int, str] = {}
+    arguments = collected({"table": data, "target": target} | settings.labels)
+    data, refusals = arguments.pop("table"), dict[int, str]()
     table = read(data, "table", refusals)
     if table.n < MIN_ROWS:
         raise ValueError(f"table has {table.n} rows. A test needs at least {MIN_ROWS}.")
-    named, taken = _arguments(data, table, {"target": target} | settings.labels, refusals)
+    named, taken = _arguments(data, table, arguments, refusals)
     members = {axis.position: (table, axis) for axis in table.axes if axis.position not in taken}
     pairs = _pairs(members, named.pop("target", None))
     labels = {name: row_codes(values) for name, values in named.items()}

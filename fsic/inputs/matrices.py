@@ -1,16 +1,14 @@
-"""Data that are not plain NumPy: sparse, on another device, or not yet computed."""
+"""Matrices that are not plain NumPy: sparse, or on another device."""
 
 from typing import Any
 
 import numpy as np
-from array_api_compat import is_dask_array, is_torch_array
+from array_api_compat import is_torch_array
 
 from fsic.inputs import columns
 from fsic.inputs.axis import Axis
 from fsic.inputs.table import Table
 from fsic.runtime.arrays import Array, namespace, on_host
-
-MOST_COLLECTED = 100_000_000
 
 
 def sparse_table(matrix: Any, axes: tuple[Axis, ...], argument: str) -> Table:
@@ -49,21 +47,3 @@ def _with_gaps(table: Table, flawed: Any, argument: str) -> Table:
         table.data,
         {c.axis.position: c.missing for c in checked if c.missing is not None},
     )
-
-
-def has_unknown_size(data: Any) -> bool:
-    """Whether it is a Dask array that has been filtered, or made from a frame."""
-    return is_dask_array(data) and np.isnan(data.size)
-
-
-def collected(data: Any, argument: str) -> Any:
-    """A Dask array, frame or series in memory, for the jobs that cannot stream."""
-    size = data.copy().compute_chunk_sizes().size if has_unknown_size(data) else data.size
-    size = int(size if is_dask_array(data) else size.compute())
-    if size > MOST_COLLECTED:
-        raise ValueError(
-            f"{argument} is a Dask collection of {size:,} values, and this call loads at most "
-            f"{MOST_COLLECTED:,}. Only nfsic_statistic, fsic_statistic and the multiscale "
-            "nfsic_test without strata, groups or serial stream over larger data."
-        )
-    return data.compute()

@@ -10,8 +10,9 @@ import numpy as np
 from fsic.inputs import columns
 from fsic.inputs.axis import Axis
 from fsic.inputs.columns import Column
+from fsic.inputs.lazy import collected
 from fsic.inputs.libraries import is_lazy, is_on_device, library_of
-from fsic.inputs.matrices import collected, device_table, sparse_table
+from fsic.inputs.matrices import device_table, sparse_table
 from fsic.inputs.objects import from_any_array
 from fsic.inputs.series import FRAME_LIBRARIES, as_array, from_series, named_columns
 from fsic.inputs.table import Table
@@ -33,7 +34,7 @@ def read(data: Any, argument: str, refusals: dict[int, str] | None = None) -> Ta
     if library == "narwhals":
         return read(data.to_native(), argument, refusals)
     if is_lazy(data):
-        return read(collected(data, argument), argument, refusals)
+        return read(collected({argument: data})[argument], argument, refusals)
     if is_sparse(data):
         return sparse_table(*_as_matrix(data, argument), argument)
     if is_on_device(data):
@@ -41,8 +42,9 @@ def read(data: Any, argument: str, refusals: dict[int, str] | None = None) -> Ta
     if library in FRAME_LIBRARIES:
         return _from_named(named_columns(data, argument), argument, refusals)
     if isinstance(data, Mapping):
-        check_indexes({f"{argument}[{name!r}]": values for name, values in data.items()})
-        return _from_named(data.items(), argument, refusals)
+        values = collected({f"{argument}[{name!r}]": column for name, column in data.items()})
+        check_indexes(values)
+        return _from_named(zip(data, values.values(), strict=True), argument, refusals)
     array = as_array(data, argument)
     if array.dtype.names:
         return _from_named(((name, array[name]) for name in array.dtype.names), argument, refusals)

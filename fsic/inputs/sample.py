@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from fsic.inputs.columns import by_appearance, subject
+from fsic.inputs.lazy import collected
 from fsic.inputs.read import check_indexes, read
 from fsic.inputs.table import Table
 from fsic.runtime.arrays import Floats, Indices, Rows
@@ -64,7 +65,7 @@ def read_sample(
 ) -> Sample:
     """Read x, y and any row labels (``strata=``, ``groups=``), and settle missing values."""
     check_nan_policy(nan_policy)
-    given = {"x": x, "y": y} | labels
+    given = collected({"x": x, "y": y} | labels)
     tables = {name: read(value, name) for name, value in given.items()}
     check_aligned(given, tables)
     if tables["x"].device != tables["y"].device:
@@ -80,7 +81,9 @@ def read_sample(
         tables = {name: table.take(kept) for name, table in tables.items()}
     left = tables["x"].n
     if left < least:
-        after = f" after dropping {n - left} with missing values" if gaps else ""
+        after = ""
+        for column, count in gaps.most_common(1):
+            after = f" after dropping {n - left} with missing values ({column} has {count})"
         raise ValueError(f"x and y have {left} rows{after}. A test needs at least {MIN_ROWS}.")
     x_table, y_table = (_levels_by_appearance(tables.pop(side)) for side in "xy")
     codes = {name: row_codes(table) for name, table in tables.items()}

@@ -2,15 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 from array_api_compat import is_dask_array
 
+from fsic.inputs.lazy import has_chunk_sizes, paired_partitions
 from fsic.inputs.libraries import is_lazy, is_on_device
-from fsic.inputs.matrices import has_unknown_size
 from fsic.inputs.read import read
 from fsic.inputs.sample import (
     Sample,
@@ -71,7 +71,7 @@ class LocalParts(Parts):
 
     def _fold(self, job: Job, merge: Merge) -> Found:
         def run(index: int) -> Found:
-            return _run(job, index, *(take(self._rows[index]) for take in self._takers))
+            return _run(job, index, [take(self._rows[index]) for take in self._takers])
 
         return reduce(merge, self.workers.map(run, range(len(self._rows))))
 
@@ -84,15 +84,15 @@ class DaskParts(Parts):
 
         super().__init__(nan_policy, workers)
         x, y = _chunked_alike(x, y)
-        self._pairs = list(zip(_partitions(x), _partitions(y), strict=True))
-        lengths = (dask.delayed(len)(part) for part, _ in self._pairs)
-        self.sizes = list(x.chunks[0] if _has_chunk_sizes(x) else dask.compute(*lengths))
+        self._pairs = paired_partitions(x, y)
+        lengths = (dask.delayed(len)(pair[0]) for pair in self._pairs)
+        self.sizes = list(x.chunks[0] if has_chunk_sizes(x) else dask.compute(*lengths))
 
     def _fold(self, job: Job, merge: Merge) -> Found:
         from dask import delayed
 
         shared = delayed(job, traverse=False)  # sent to each worker once
-        results = [delayed(_run)(shared, j, x, y) for j, (x, y) in enumerate(self._pairs)]
+        results = [delayed(_run)(shared, j, pair) for j, pair in enumerate(self._pairs)]
         while len(results) > 1:
             pairs = [results[j : j + 2] for j in range(0, len(results), 2)]
             results = [delayed(merge)(*pair) if len(pair) == 2 else pair[0] for pair in pairs]
@@ -111,9 +111,9 @@ def parts_of(x: Any, y: Any, nan_policy: str, workers: Workers) -> Parts | None:
     return LocalParts(x, y, nan_policy, workers) if shapes[0][0] > most else None
 
 
-def _run(job: Job, index: int, x: Any, y: Any) -> Found:
+def _run(job: Job, index: int, pair: Sequence[Any]) -> Found:
     with Workers(1):
-        sample = read_sample(x, y, "omit", least=0)
+        sample = read_sample(pair[0], pair[1], "omit", least=0)
         return job(index, sample), sample.gaps
 
 
@@ -121,31 +121,13 @@ def _merge(merge: Merge, one: Found, other: Found) -> Found:
     return merge(one[0], other[0]), one[1] + other[1]
 
 
-def _has_chunk_sizes(collection: Any) -> bool:
-    return is_dask_array(collection) and not has_unknown_size(collection)
-
-
 def _chunked_alike(x: Any, y: Any) -> tuple[Any, Any]:
     if not (is_lazy(x) and is_lazy(y)):
         raise TypeError(
             "Only one of x and y is a Dask collection. Pass both as Dask collections, or neither."
         )
-    if _has_chunk_sizes(x) and _has_chunk_sizes(y):
+    if has_chunk_sizes(x) and has_chunk_sizes(y):
         check_lengths({"x": len(x), "y": len(y)})
         y = y.rechunk({0: x.chunks[0]})
     x, y = (s.rechunk({1: -1}) if is_dask_array(s) and s.ndim == 2 else s for s in (x, y))
-    if x.npartitions != y.npartitions:
-        raise ValueError(
-            f"x has {x.npartitions} partitions but y has {y.npartitions}. "
-            "Take both from one frame, or repartition them alike."
-        )
     return x, y
-
-
-def _partitions(collection: Any) -> list[Any]:
-    import dask
-
-    # Dask would merge a file's partitions by how many columns are read, so x's and y's apart.
-    with dask.config.set({"optimization.tune.active": False}):
-        parts = collection.to_delayed()
-    return list(parts.ravel() if isinstance(parts, np.ndarray) else parts)

@@ -5,7 +5,7 @@ fsic_screen <- function(data, target = NULL, adjust = "bh", strata = NULL, group
                         workers = NULL, progress = interactive()) {
   if (!is.data.frame(data) && !is.matrix(data)) fail("data must be a data frame or a matrix.")
   names_or_values <- function(value, argument) {
-    if (is.character(value) && length(value) != nrow(data)) return(enc2utf8(value))
+    if (is.character(value) && length(value) != nrow(data)) return(as_utf8(value))
     if (is.numeric(value) && length(value) == 1) return(column_names(data, "data", FALSE)[value])
     encode(value, argument)
   }

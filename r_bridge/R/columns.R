@@ -58,7 +58,7 @@ encode_vector <- function(values, argument, name, named) {
     )
   }
   list(
-    name = enc2utf8(name), named = named, kind = kind, levels = enc2utf8(levels),
+    name = as_utf8(name), named = named, kind = kind, levels = as_utf8(levels),
     values = as.array(as.double(unclass(values)))
   )
 }
@@ -68,10 +68,13 @@ encode_sparse <- function(data, argument, name) {
     fail(argument, " is a ", class(data)[1], ". Convert it to a dgCMatrix first.")
   }
   list(
-    kind = "sparse", names = enc2utf8(column_names(data, name, FALSE)), x = as.array(data@x),
+    kind = "sparse", names = as_utf8(column_names(data, name, FALSE)), x = as.array(data@x),
     i = as.array(data@i), p = as.array(data@p), dim = as.array(data@Dim)
   )
 }
+
+# Python takes only valid UTF-8, which text read with the wrong encoding is not.
+as_utf8 <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
 
 # For Python's own functions, when they are given rpy2 objects.
 encode_for_python <- function(data, argument) {

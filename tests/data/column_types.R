@@ -8,6 +8,7 @@ tables <- list(
   integer = gaps(as.integer(k)),
   logical = gaps(k > 40),
   character = gaps(words),
+  misencoded = gaps(c("b", "\xe9", "a", "\xff")[k %% 4 + 1]),
   factor = gaps(factor(words, c("unused", "a", "b", "é", "日本"))),
   ordered = gaps(ordered(words, c("日本", "b", "a", "é"))),
   Date = gaps(as.Date("2020-01-01") + k),
