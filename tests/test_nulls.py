@@ -6,11 +6,14 @@ from literal import assert_level
 from scipy import stats
 
 from fsic.multiscale.tails import gamma_surprise
-from fsic.nulls.designs import Design, Serial, Strata, usable_design
+from fsic.nulls.designs import Design, Strata
+from fsic.nulls.histograms import Tabulated
 from fsic.nulls.moments import KernelMoments, permutation_moments
-from fsic.nulls.products import CrossProducts, Tabulated
+from fsic.nulls.products import CrossProducts
 from fsic.nulls.pvalue import resampled_pvalue
 from fsic.nulls.resampling import ProductDraw
+from fsic.nulls.selection import usable_design
+from fsic.nulls.serial import Serial
 from fsic.runtime.workers import Workers
 
 

@@ -13,9 +13,10 @@ from fsic.inputs.sample import MIN_ROWS, Sample
 from fsic.multiscale.directions import Member
 from fsic.multiscale.lead import find_lead
 from fsic.multiscale.scan import Observation, Scan
-from fsic.nulls.designs import Design, usable_design
+from fsic.nulls.designs import Design
 from fsic.nulls.pvalue import Stages, bounded, rank_pvalues
 from fsic.nulls.resampling import ProductDraw
+from fsic.nulls.selection import usable_design
 from fsic.runtime.arrays import Floats, Indices, Mask, blocks_of, row_blocks
 from fsic.runtime.workers import Workers
 from fsic.tuning.finding import region

@@ -14,8 +14,8 @@ from fsic.inputs.read import read
 from fsic.inputs.sample import MIN_ROWS, check_aligned, row_codes
 from fsic.inputs.table import Table
 from fsic.methods.options import Options, Settings
-from fsic.nulls.designs import usable_design
 from fsic.nulls.pvalue import Stages
+from fsic.nulls.selection import usable_design
 from fsic.runtime.checks import check_choice
 from fsic.runtime.workers import Workers
 

@@ -6,7 +6,7 @@ from fsic.inputs.sample import MIN_ROWS
 from fsic.kernels.binding import unbind
 from fsic.methods.fixed import fixed_test, random_locations
 from fsic.methods.study import Outcome, Study
-from fsic.nulls.designs import Serial
+from fsic.nulls.serial import Serial
 from fsic.runtime.arrays import Indices
 from fsic.tuning.optimize import Tuned, scout, tune
 

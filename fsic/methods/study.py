@@ -9,8 +9,9 @@ from fsic.inputs.inspection import is_autocorrelated, testable, warn_of_row_orde
 from fsic.inputs.sample import Sample, read_sample
 from fsic.methods.options import Settings
 from fsic.methods.result import Result
-from fsic.nulls.designs import Design, usable_design
+from fsic.nulls.designs import Design
 from fsic.nulls.pvalue import PValue
+from fsic.nulls.selection import usable_design
 from fsic.runtime.workers import Workers
 from fsic.tuning.finding import Finding
 

@@ -18,7 +18,8 @@ from fsic.multiscale.spread import Spread
 from fsic.multiscale.views import Views
 from fsic.nulls.centring import centred
 from fsic.nulls.designs import Design, Strata
-from fsic.nulls.products import CrossProducts, Features, Tabulated
+from fsic.nulls.histograms import Tabulated
+from fsic.nulls.products import CrossProducts, Features
 from fsic.nulls.pvalue import STAGES, PValue, Stages, resampled_pvalue
 from fsic.nulls.resampling import ProductDraw
 from fsic.runtime.arrays import Floats, like

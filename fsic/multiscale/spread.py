@@ -103,19 +103,20 @@ class Spread:
 
     def tail_of(self, view: int) -> Tail:
         if view not in self._tails:
-            run = self.views.run_of(view)
-            weights = run.weights_of(view)
-            used = np.flatnonzero(weights)
-            features = self._sample[:, run.features][:, used] * np.sqrt(weights[used])
-            variances = weights * self.variances[run.features]
-            if self._is_orthogonal(run) or len(used) == 1:
-                largest = float(variances.max())
-            else:
-                largest = self._largest_eigenvalue(view, features)
-            is_known = len(used) == 1 and self._is_complete and largest > 0
-            proxy = self._proxy(features[:, 0] / np.sqrt(largest)) if is_known else np.inf
-            self._tails[view] = Tail(float(largest), float(self._large[view]), proxy)
+            self._tails[view] = self._tail(view)
         return self._tails[view]
+
+    def _tail(self, view: int) -> Tail:
+        run = self.views.run_of(view)
+        weights = run.weights_of(view)
+        used = np.flatnonzero(weights)
+        features = self._sample[:, run.features][:, used] * np.sqrt(weights[used])
+        largest, proxy = float((weights * self.variances[run.features]).max()), np.inf
+        if len(used) > 1 and not self._is_orthogonal(run):
+            largest = self._largest_eigenvalue(view, features)
+        elif len(used) == 1 and self._is_complete and largest > 0:
+            proxy = self._proxy(features[:, 0] / np.sqrt(largest))
+        return Tail(largest, self._large[view], proxy)
 
     def _largest_eigenvalue(self, view: int, features: Floats) -> float:
         mean, square = self.moments.mean[view], self.moments.square[view]

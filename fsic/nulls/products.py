@@ -2,13 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
-from math import prod
 from typing import TypeAlias, cast
 
 import numpy as np
 
+from fsic.nulls.histograms import Tabulated, counted, histogram_cost
 from fsic.nulls.slides import Slide
 from fsic.nulls.swaps import Block, Deal, spectra_of, walsh_hadamard
 from fsic.runtime.arrays import (
@@ -22,7 +20,6 @@ from fsic.runtime.arrays import (
     namespace,
     on_host,
     row_blocks,
-    take_rows,
 )
 from fsic.runtime.workers import Workers
 
@@ -34,17 +31,6 @@ VALUES_PER_TASK = 2**20
 LEAST_DEPTH = 32
 #: A slide's transform costs about as much as this many single pairings.
 SLIDE_COST = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Tabulated:
-    """Features that depend on one byte a row."""
-
-    codes: Array
-    table: Array
-
-    def __call__(self, rows: Rows) -> Array:
-        return take_rows(self.table, take_rows(self.codes, rows))
 
 
 class Products(ABC):
@@ -85,7 +71,8 @@ class CrossProducts(Products):
 
     def shifted(self, deal: Deal, y_rows: Indices, workers: Workers) -> list[Floats]:
         if self.counts_faster(len(deal.rows), deal.groups):
-            return self._counted(deal, y_rows, workers)
+            full = counted(cast(Tabulated, self.x), cast(Tabulated, self.y), deal, y_rows, workers)
+            return [full[:, a, b] for a, b in self.blocks]
         most_rows = VALUES_PER_TASK // (self.width * len(y_rows))
         tasks = deal.parts(max(LEAST_DEPTH, most_rows // deal.groups) * deal.groups)
         parts = (workers.map if len(tasks) > 2 else map)(
@@ -113,38 +100,13 @@ class CrossProducts(Products):
         x, y = self.x, self.y
         if not (isinstance(x, Tabulated) and isinstance(y, Tabulated) and is_numpy(x.codes)):
             return False
-        # In units of counting one row, as measured. A transform costs about ``width`` for each.
-        histogram = n + 2 * len(x.table) * len(y.table) + 5000
-        return (groups + 3) * histogram < self.width * n
-
-    def _counted(self, deal: Deal, y_rows: Indices, workers: Workers) -> list[Floats]:
-        x, y = cast(Tabulated, self.x), cast(Tabulated, self.y)
-        cells, groups = (len(x.table), len(y.table)), np.arange(deal.groups)
-        x_keys, y_keys = x.codes[deal.rows].astype(np.uint16) * np.uint16(cells[1]), y.codes[y_rows]
-
-        def by_group(keys: Indices) -> Indices:
-            return keys[..., : deal.dealt].reshape(*keys.shape[:-1], -1, deal.groups).mT.copy()
-
-        x_dealt, y_dealt = by_group(x_keys), by_group(y_keys)
-
-        def products(task: tuple[int, int]) -> Floats:
-            shift, pairing = task
-            moved = (x_dealt + y_dealt[pairing, groups ^ shift]).ravel()
-            pieces = [moved[part] for part in blocks_of(deal.dealt, 1)]
-            pieces.append(x_keys[deal.dealt :] + y_keys[pairing, deal.dealt :])
-            counts = sum(np.bincount(piece, minlength=prod(cells)) for piece in pieces)
-            return x.table.T @ (np.reshape(counts, cells).astype(np.float32) @ y.table)
-
-        tasks = list(product(range(deal.groups), range(len(y_rows))))
-        full = np.array(list(workers.map(products, tasks)))
-        return [full[:, a, b] for a, b in self.blocks]
+        # In the same units, the transform costs about ``width`` a row, and less for one group.
+        return (groups + 3) * histogram_cost(x, y, n) < self.width * n
 
     def _spectra(self, x_rows: Indices, y_rows: Indices, groups: int) -> list[Array]:
-        x, y = (
-            rows.reshape(len(rows), -1, groups).transpose(2, 0, 1)
-            for rows in (x_rows[None], y_rows)
-        )
-        return spectra_of(_shaped(self.x, x), _shaped(self.y, y), self.blocks)
+        x = _shaped(self.x, x_rows.reshape(1, -1, groups).transpose(2, 0, 1))
+        y = _shaped(self.y, y_rows.reshape(len(y_rows), -1, groups).transpose(2, 0, 1))
+        return spectra_of(x, y, self.blocks)
 
 
 def _shaped(features: Features, rows: Indices) -> Array:

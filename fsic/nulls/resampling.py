@@ -6,9 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fsic.nulls.designs import Design, Serial
+from fsic.nulls.designs import Design
 from fsic.nulls.products import Products
 from fsic.nulls.pvalue import STAGES, Stages
+from fsic.nulls.serial import Serial
 from fsic.nulls.slides import Slide
 from fsic.runtime.arrays import Floats, Indices, blocks_of, row_blocks
 from fsic.runtime.workers import Workers

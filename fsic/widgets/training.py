@@ -10,7 +10,7 @@ from fsic.inputs.sample import Sample
 from fsic.inputs.table import Table
 from fsic.kernels.widths import spreads
 from fsic.methods.study import Study
-from fsic.nulls.designs import Serial
+from fsic.nulls.serial import Serial
 from fsic.plots.ruler import Ruler
 from fsic.runtime.arrays import Floats, Indices, subsample
 from fsic.statistics.surfaces import joint_surface, product_means, single_locations, whitened_terms
