@@ -18,7 +18,7 @@ from fsic.runtime.workers import Workers
 
 CLEAR = 8
 SHAPES = [(100, 1, 1), (1000, 1, 1), (4000, 1, 1), (10**5, 1, 1), (10**6, 1, 1)]
-SHAPES += [(200, 5, 5), (1000, 3, 1), (1000, 2, 2), (4000, 10, 10), (1000, 1, 500), (4000, 1, 500)]
+SHAPES += [(200, 5, 5), (1000, 3, 1), (1000, 2, 2), (4000, 10, 10), (1000, 1, 500), (2000, 1, 500)]
 INPUTS = {f"{n:,} rows, {dx} against {dy}": partial(normal, n, dx, dy) for n, dx, dy in SHAPES} | {
     "1,000 rows, 1 against 1, tied": partial(rounded, 1000),
     "3,000 rows of text and dates": partial(text_and_dates, 3000),
@@ -58,21 +58,18 @@ def against_xi() -> None:
 
 
 def floor() -> None:
-    """What is left if all the setting up were free: one sort of each column, and 31 resamples."""
+    """Where the time goes, beside the time that twice the peer's speed would allow."""
 
     def row(n: int, dx: int, dy: int) -> tuple[str, ...]:
         (x, y), rng = normal(n, dx, dy), np.random.default_rng(0)
-        columns = np.vstack([x.T, y.T])
         with Workers() as workers:
-            scan = Scan.of(read_sample(x, y), Design(n), rng, workers)
-            resampling = seconds(partial(scan.test, rng, workers, 31))
-        half = peers.fastest(x, y)[0] / 2
-        return f"{n:,} rows, {dx} against {dy}", *map(
-            ms, (seconds(columns.argsort), resampling, half)
-        )
+            fit = partial(Scan.of, read_sample(x, y), Design(n), rng, workers)
+            ours = seconds(fit), seconds(partial(fit().test, rng, workers, 31))
+        return f"{n:,} rows, {dx} against {dy}", *map(ms, (*ours, peers.fastest(x, y)[0] / 2))
 
-    shapes = [(100, 1, 1), (1000, 1, 1), (4000, 1, 1), (200, 5, 5), (1000, 1, 500)]
-    table("The floor", "input | sorting | 31 resamples | half the peer", (row(*s) for s in shapes))
+    shapes = [(100, 1, 1), (1000, 1, 1), (4000, 1, 1), (200, 5, 5), (1000, 2, 2), (1000, 1, 500)]
+    header = "input | ranks and views | 31 resamples | half the peer"
+    table("The floor", header, (row(*shape) for shape in shapes))
 
 
 def growth() -> None:

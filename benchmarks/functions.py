@@ -33,6 +33,7 @@ def shuffling(test: Callable[..., Any], x: Any, y: Any, **options: Any) -> Calla
 
 
 def designs() -> Iterator[Case]:
+    PartialDcorr().test(*normal(30), np.eye(30, 4), reps=1)  # compiles it
     for n in (100, 1000):
         x, y = normal(n)
         ours = partial(fsic.nfsic_test, x, y, n_resamples=99)
