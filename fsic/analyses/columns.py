@@ -1,7 +1,7 @@
 """A screen's columns, each encoded once for all of its pairs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from fsic.inputs.axis import Axis
 from fsic.inputs.table import Table
 from fsic.multiscale.codes import Codes, coded
 from fsic.multiscale.margins import Margin
-from fsic.runtime.arrays import Indices, Mask
+from fsic.runtime.arrays import Indices, Mask, blocks_of
 from fsic.runtime.workers import Workers
 
 #: Ties are broken at random where no value has more than this share of the rows.
@@ -24,18 +24,6 @@ class Column:
     codes: Indices
     has_levels: bool
 
-    @classmethod
-    def of(cls, table: Table, axis: Axis, rng: np.random.Generator) -> Self:
-        alone, missing = table.column(axis), table.missing.get(axis.position)
-        rows = slice(None) if missing is None else np.flatnonzero(~missing)
-        values = alone.values(axis)[rows]
-        if missing is None and not axis.is_category:
-            values = _untied(values, rng)
-        found = coded(Table((axis,), {axis.position: values}), rng, Workers(1))
-        codes = np.zeros(table.n, dtype=np.uint8)
-        codes[rows] = found.matrix[:, 0]
-        return cls(alone, None if missing is None else ~missing, codes, found.margins[0].has_levels)
-
     def on(self, rows: Indices | slice = slice(None)) -> Codes:
         """The codes of some rows that have a value, numbered without gaps."""
         codes = self.codes[rows]
@@ -43,6 +31,32 @@ class Column:
         if not counts.all():
             codes, counts = ((counts > 0).cumsum() - 1).astype(np.uint8)[codes], counts[counts > 0]
         return Codes(codes[:, None], [Margin(counts, np.empty(0), self.has_levels)])
+
+
+def encoded_columns(
+    members: Mapping[int, tuple[Table, Axis]], rng: np.random.Generator
+) -> dict[int, Column]:
+    columns, numbers = {}, []
+    for j, (table, axis) in members.items():
+        if axis.is_category or axis.position in table.missing:
+            columns[j] = _encoded_alone(table, axis, rng)
+        else:
+            numbers.append((j, table.column(axis)))
+    for part in blocks_of(len(numbers), numbers[0][1].n) if numbers else ():
+        values = [_untied(table.values(table.axes[0]), rng) for _, table in numbers[part]]
+        axes = tuple(Axis("", position=k) for k in range(len(values)))
+        found = coded(Table(axes, dict(enumerate(values))), rng, Workers(1))
+        for (j, table), codes in zip(numbers[part], found.matrix.T.copy(), strict=True):
+            columns[j] = Column(table, None, codes, has_levels=False)
+    return {j: columns[j] for j in members}
+
+
+def _encoded_alone(table: Table, axis: Axis, rng: np.random.Generator) -> Column:
+    alone, missing = table.column(axis), table.missing.get(axis.position)
+    rows = slice(None) if missing is None else np.flatnonzero(~missing)
+    found, codes = coded(alone.take(rows), rng, Workers(1)), np.zeros(table.n, dtype=np.uint8)
+    codes[rows] = found.matrix[:, 0]
+    return Column(alone, None if missing is None else ~missing, codes, found.margins[0].has_levels)
 
 
 def _untied(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:

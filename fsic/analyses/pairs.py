@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from fsic.multiscale.directions import Member
 from fsic.multiscale.lead import find_lead
 from fsic.multiscale.scan import Observation, Scan
 from fsic.nulls.designs import Design
+from fsic.nulls.products import VALUES_PER_TASK
 from fsic.nulls.pvalue import Stages, bounded, rank_pvalues
 from fsic.nulls.resampling import ProductDraw
 from fsic.nulls.selection import usable_design
@@ -108,15 +110,30 @@ def _test_alike(null: Floats, seed: int, pairs: list[tuple[Column, Column]]) -> 
     rng, design = np.random.default_rng(seed), Design(len(pairs[0][0].codes))
     with Workers(1) as pool:
         scans = [Scan.of_codes(x.on(), y.on(), design, rng, pool) for x, y in pairs]
-        products = [scan.products.paired(np.arange(design.n)[None], pool) for scan in scans]
-        evidence = scans[0].evidence
-        values = evidence.members.values(list(map(np.concatenate, zip(*products, strict=True))))
+        evidence, pairings = scans[0].evidence, _as_pairings(pairs)
+        parts = blocks_of(len(pairs), design.n * scans[0].products.width, 4 * VALUES_PER_TASK)
+        found = (scans[0].products.paired(pairings[part], pool) for part in parts)
+        products = list(map(np.concatenate, zip(*found, strict=True)))
+        values = evidence.members.values(products)
         outcomes = []
         for k, rank in enumerate(rank_pvalues(evidence.combined(values), null).tolist()):
-            seen = Observation(products[k], evidence.leaders(values[k]))
+            seen = Observation(
+                [block[k : k + 1] for block in products], evidence.leaders(values[k])
+            )
             pvalue = bounded(rank, len(null), partial(evidence.tail_bound, seen.leaders)).value
             outcomes.append(_outcome(scans[k], seen, pvalue, *pairs[k], slice(None), rng))
     return outcomes
+
+
+def _as_pairings(pairs: list[tuple[Column, Column]]) -> Indices:
+    """Pairs with the same margins are all pairings of the rows of the first."""
+    orders = {column: column.codes.argsort(kind="stable") for column in set(chain(*pairs))}
+    first_x, first_y = (orders[column] for column in pairs[0])
+    pairings, partners = np.empty((len(pairs), len(first_x)), dtype=np.intp), first_y.copy()
+    for pairing, (x, y) in zip(pairings, pairs, strict=True):
+        partners[orders[y]] = first_y
+        pairing[first_x] = partners[orders[x]]
+    return pairings
 
 
 def _test_alone(setting: Setting, task: tuple[Column, Column, list[int]]) -> Outcome:

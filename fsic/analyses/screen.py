@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fsic.analyses.adjustment import adjusted
-from fsic.analyses.columns import Column
+from fsic.analyses.columns import Column, encoded_columns
 from fsic.analyses.pairs import DESCRIBED, Outcome, outcomes_of
 from fsic.analyses.plan import TARGET, Plan, plan_screen
 from fsic.inputs.axis import Axis
@@ -90,7 +90,7 @@ def run_screen(plan: Plan) -> tuple[list[tuple[int, int]], dict[str, Any]]:
         for j, member in plan.members.items()
         if (note := plan.refusals.get(j) or _obstacle(*member))
     }
-    columns = {j: Column.of(*member, rng) for j, member in plan.members.items() if j not in notes}
+    columns = encoded_columns({j: m for j, m in plan.members.items() if j not in notes}, rng)
     testable = [(i, j) for i, j in plan.pairs if i in columns and j in columns]
     if plan.setting.is_free and testable:
         _check_row_order(columns)

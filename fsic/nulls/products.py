@@ -100,8 +100,8 @@ class CrossProducts(Products):
         x, y = self.x, self.y
         if not (isinstance(x, Tabulated) and isinstance(y, Tabulated) and is_numpy(x.codes)):
             return False
-        # In the same units, the transform costs about ``width`` a row, and less for one group.
-        return (groups + 3) * histogram_cost(x, y, n) < self.width * n
+        # In the same units, the transform costs about ``width`` a row.
+        return (groups + 1) * histogram_cost(x, y, n) < self.width * n
 
     def _spectra(self, x_rows: Indices, y_rows: Indices, groups: int) -> list[Array]:
         x = _shaped(self.x, x_rows.reshape(1, -1, groups).transpose(2, 0, 1))
