@@ -14,6 +14,7 @@ from hyppo.time_series import DcorrX
 import fsic
 from benchmarks import peers
 from benchmarks.inputs import normal
+from benchmarks.peers import hyppo
 from benchmarks.statistic import plain_fsic, plain_optimized, plain_witness
 from benchmarks.timing import ms, seconds, table, versus
 
@@ -33,23 +34,23 @@ def shuffling(test: Callable[..., Any], x: Any, y: Any, **options: Any) -> Calla
 
 
 def designs() -> Iterator[Case]:
-    PartialDcorr().test(*normal(30), np.eye(30, 4), reps=1)  # compiles it
+    hyppo(PartialDcorr, *normal(30), np.eye(30, 4), reps=1)  # compiles it
     for n in (100, 1000):
         x, y = normal(n)
         ours = partial(fsic.nfsic_test, x, y, n_resamples=99)
         strata, groups = np.arange(n) % 4, np.arange(n) // 4
-        theirs = partial(PartialDcorr().test, x, y, np.eye(4)[strata], reps=99)
+        theirs = partial(hyppo, PartialDcorr, x, y, np.eye(4)[strata], reps=99)
         yield Case(f"`strata`, {n:,} rows", partial(ours, strata=strata), theirs, "PartialDcorr")
-        theirs = partial(Dcorr().test, x, y, auto=False, reps=99, perm_blocks=groups)
+        theirs = partial(hyppo, Dcorr, x, y, auto=False, reps=99, perm_blocks=groups)
         yield Case(f"`groups`, {n:,} rows", partial(ours, groups=groups), theirs, "Dcorr in blocks")
-        theirs = partial(DcorrX(max_lag=2).test, x, y, reps=99)
+        theirs = partial(hyppo, partial(DcorrX, max_lag=2), x, y, reps=99)
         yield Case(f"`serial`, {n:,} rows", partial(ours, serial=True, lags=2), theirs, "DcorrX")
 
 
 def baselines() -> Iterator[Case]:
     for n in (100, 4000):
         x, y = normal(n, 3, 3)
-        ours, theirs = partial(fsic.hsic_test, x, y), partial(Hsic().test, x, y)
+        ours, theirs = partial(fsic.hsic_test, x, y), partial(hyppo, Hsic, x, y)
         yield Case(f"`hsic_test`, {n:,} rows, gamma", partial(ours, null="gamma"), theirs, "Hsic")
         ours, theirs = partial(ours, n_resamples=15), partial(theirs, auto=False, reps=15)
         yield Case(f"`hsic_test`, {n:,} rows, 15 permutations", ours, theirs, "Hsic")

@@ -11,12 +11,18 @@ from hyppo.independence import Dcorr
 
 from benchmarks.timing import seconds
 
+
+def hyppo(tester: Callable[[], Any], *data: Any, **options: Any) -> Any:
+    """With a new tester each time, since one keeps state from its last call."""
+    return tester().test(*data, **options)
+
+
 #: Beyond two single columns, dcor holds rows × rows × columns values. It is not run past this.
 MOST_VALUES = 10**9
 #: Both use distance correlation, with an approximate null.
 APPROXIMATE = {
     "dcor": dcor.independence.distance_correlation_t_test,
-    "hyppo": lambda x, y: Dcorr().test(x, y),  # a tester keeps state from its last call
+    "hyppo": partial(hyppo, Dcorr),
 }
 #: An exact test, with as few permutations as fsic's first stage.
 permuted = partial(dcor.independence.distance_covariance_test, num_resamples=31)

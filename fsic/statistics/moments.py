@@ -9,7 +9,7 @@ from fsic.kernels.probe import Probe
 from fsic.runtime.arrays import Floats, like, namespace, on_host, row_blocks
 from fsic.runtime.workers import Workers
 
-BLOCK_VALUES = 2**16
+BLOCK_VALUES = 2**17
 BLOCKS_PER_TASK = 4
 
 
