@@ -29,6 +29,8 @@ SHARED = 8
 TASK_RESAMPLES, PAIR_RESAMPLES, MOST_RESAMPLES = 2048, 8, 2**15
 #: A pair is described, on so many rows, if its own p-value is this small: no other is a discovery.
 DESCRIBED, DESCRIBED_ROWS = 0.05, 512
+#: About the size of one pair's products, which bounds a batch of short columns.
+PAIR_VALUES = 4096
 
 Pair: TypeAlias = tuple[int, int]
 
@@ -93,7 +95,9 @@ def _under_one_null(
     parts = row_blocks(setting.n_resamples or wanted, TASK_RESAMPLES)
     draws = [(part.stop - part.start, [*seed, part.start]) for part in parts]
     null = np.sort(np.concatenate(list(pool.map(partial(_null_statistics, *pairs[0]), draws))))
-    batches = [pairs[part] for part in blocks_of(len(pairs), max(len(pairs[0][0].codes), 4096))]
+    batches = [
+        pairs[part] for part in blocks_of(len(pairs), max(len(pairs[0][0].codes), PAIR_VALUES))
+    ]
     for outcomes in pool.map(partial(_test_alike, null, setting.seed), batches):
         yield from outcomes
 
@@ -117,9 +121,8 @@ def _test_alike(null: Floats, seed: int, pairs: list[tuple[Column, Column]]) -> 
         values = evidence.members.values(products)
         outcomes = []
         for k, rank in enumerate(rank_pvalues(evidence.combined(values), null).tolist()):
-            seen = Observation(
-                [block[k : k + 1] for block in products], evidence.leaders(values[k])
-            )
+            observed = [block[k : k + 1] for block in products]
+            seen = Observation(observed, evidence.leaders(values[k]))
             pvalue = bounded(rank, len(null), partial(evidence.tail_bound, seen.leaders)).value
             outcomes.append(_outcome(scans[k], seen, pvalue, *pairs[k], slice(None), rng))
     return outcomes

@@ -6,11 +6,13 @@ from array_api_compat import is_array_api_obj, is_dask_array, is_writeable_array
 
 from fsic.runtime.arrays import is_numpy
 
+FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
+
 
 def library_of(data: Any) -> str:
-    """The top-level package of its type; that of pandas for subclasses, such as GeoPandas'."""
+    """The top-level package of its type, or the frame library that its type extends."""
     packages = [kind.__module__.partition(".")[0] for kind in type(data).__mro__]
-    return "pandas" if "pandas" in packages else packages[0]
+    return next((package for package in packages if package in FRAME_LIBRARIES), packages[0])
 
 
 def is_lazy(data: Any) -> bool:

@@ -11,10 +11,10 @@ from fsic.inputs import columns
 from fsic.inputs.axis import Axis
 from fsic.inputs.columns import Column
 from fsic.inputs.lazy import collected
-from fsic.inputs.libraries import is_lazy, is_on_device, library_of
+from fsic.inputs.libraries import FRAME_LIBRARIES, is_lazy, is_on_device, library_of
 from fsic.inputs.matrices import device_table, sparse_table
 from fsic.inputs.objects import from_any_array
-from fsic.inputs.series import FRAME_LIBRARIES, as_array, from_series, named_columns
+from fsic.inputs.series import as_array, from_series, named_columns
 from fsic.inputs.table import Table
 from fsic.runtime.arrays import is_sparse
 

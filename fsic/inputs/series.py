@@ -1,6 +1,7 @@
 """Frames as named columns, and one column of any library as a ``Column``."""
 
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -10,24 +11,23 @@ from fsic.inputs.axis import Axis
 from fsic.inputs.columns import Column
 from fsic.inputs.libraries import library_of
 
-FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
-
 
 def named_columns(data: Any, argument: str) -> Iterable[tuple[Any, Any]]:
     """Those of a frame or a series from one of the ``FRAME_LIBRARIES``."""
-    kind = type(data)
-    if hasattr(kind, "collect"):
-        raise TypeError(f"{argument} is a lazy frame. Call .collect() on it first.")
-    match library_of(data):
-        case "pandas" if hasattr(kind, "levels"):
-            return named_columns(data.to_frame(allow_duplicates=True), argument)
-        case "pandas" if hasattr(kind, "iterrows"):
+    library = library_of(data)
+    module = import_module(library)
+    match library:
+        case "pandas" if isinstance(data, module.DataFrame):
             return data.items()
-        case "polars" if hasattr(kind, "get_columns"):
+        case "pandas" if isinstance(data, module.MultiIndex):
+            return data.to_frame(allow_duplicates=True).items()
+        case "polars" if isinstance(data, module.DataFrame):
             return zip(data.columns, data.get_columns(), strict=True)
-        case "pyarrow" if hasattr(kind, "column_names"):
+        case "polars" if isinstance(data, module.LazyFrame):
+            raise TypeError(f"{argument} is a lazy frame. Call .collect() on it first.")
+        case "pyarrow" if isinstance(data, module.Table | module.RecordBatch):
             return zip(data.column_names, data.columns, strict=True)
-    if not hasattr(kind, "__array__"):
+    if not hasattr(type(data), "__array__"):
         raise _type_error(data, argument)
     name = getattr(data, "name", None)
     return [(None if name == "" else name, data)]

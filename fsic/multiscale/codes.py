@@ -81,11 +81,8 @@ def coded(table: Table, rng: np.random.Generator, workers: Workers) -> Codes:
     for j, margin in margins.items():
         codes[j] = margin.encode(table.values(table.axes[j]))
     batches = _batches([table.values(axis) for axis in table.axes], numbers)
-    for batch, (found, block) in zip(
-        batches,
-        workers.map(lambda batch: ranked(np.array([*batch.values()])), batches),
-        strict=True,
-    ):
+    sorted_batches = workers.map(lambda batch: ranked(np.array([*batch.values()])), batches)
+    for batch, (found, block) in zip(batches, sorted_batches, strict=True):
         margins |= zip(batch, found, strict=True)
         codes[list(batch)] = block
     return Codes(np.ascontiguousarray(codes.T), [margins[j] for j in range(len(table.axes))])

@@ -13,8 +13,9 @@ from fsic.multiscale.scan import Observation, Scan
 from fsic.nulls.products import Features
 from fsic.runtime.arrays import Floats, Indices, midranks, on_host, subsample
 
-#: The most that a lead holds, and the rows that a search for locations uses.
-ROWS, MEMBERS, COLUMNS, SEARCHED_ROWS = 2048, 6, 128, 1024
+#: The most that a lead holds.
+ROWS, MEMBERS, COLUMNS = 2048, 6, 128
+SEARCHED_ROWS = 1024
 #: Members whose terms fall below this share of the leader's are left out.
 LEAST_BELIEF = 0.15
 #: The NFSIC² from which a few rows show a dependence by themselves.
@@ -72,8 +73,8 @@ def find_lead(
     rows = max(0, -seen.lag) + subsample(sample.n - abs(seen.lag), most, rng)
     x, y = [member.x for member in members], [member.y for member in members]
     a, b = _values(scan.products.x, rows, x), _values(scan.products.y, rows + seen.lag, y)
-    for_rows = zip(members, beliefs, strict=True)
-    a *= np.concatenate([m.x.strengths * max(m.signal, 1e-6) * belief for m, belief in for_rows])
+    trust = beliefs * [max(member.signal, 1e-6) for member in members]
+    a *= np.concatenate([part.strengths * share for part, share in zip(x, trust, strict=True)])
     x_table, x_shares = _columns(sample.x, rows, scan.codes[0], x, beliefs, b)
     y_table, y_shares = _columns(sample.y, rows + seen.lag, scan.codes[1], y, beliefs, a)
     few = Sample(x_table, y_table, sample.labels_at(rows))

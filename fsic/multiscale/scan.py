@@ -13,8 +13,9 @@ from fsic.multiscale.banks import Bank
 from fsic.multiscale.codes import FIT_ROWS, Codes, coded
 from fsic.multiscale.evidence import Evidence, Leaders
 from fsic.multiscale.members import Members
-from fsic.multiscale.side import Side, fit_side, within_strata
+from fsic.multiscale.side import Side, fit_side
 from fsic.multiscale.spread import Spread
+from fsic.multiscale.strata_views import within_strata
 from fsic.multiscale.views import Views
 from fsic.nulls.centring import centred
 from fsic.nulls.designs import Design, Strata

@@ -4,7 +4,7 @@ They depend on the side's values alone, never on their order or on the other sid
 re-pairing the rows leaves them unchanged.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -15,14 +15,13 @@ from fsic.multiscale.bases import Bases, Tables
 from fsic.multiscale.codes import Codes
 from fsic.multiscale.kernel_views import Space
 from fsic.multiscale.sources import Source, folded, joined, lookup
-from fsic.runtime.arrays import Array, Floats, Indices, like, namespace, on_host
+from fsic.runtime.arrays import Array, Floats, Indices, on_host
 
 #: The scores of x times the scores of y stay near this; a side keeps from 256 to 2,048.
 SCORE_PRODUCTS, LEAST_SCORES, MOST_SCORES = 2**16, 256, 2048
 #: So many landmarks, for sides with at most so many scores.
 LANDMARKS = {16: MOST_SCORES, 48: 12, 128: 6}
 MOST_QUADRATIC = 210
-MOST_STRATA, LEAST_STRATUM = 16, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,32 +42,6 @@ def fit_side(codes: Codes, other_columns: int) -> Side:
     return _several_columns(codes, most)
 
 
-def within_strata(side: Side, codes: Codes, strata: Indices) -> tuple[Side, Codes]:
-    """Add views of each large stratum, since dependence of opposite signs would cancel."""
-    sizes = np.bincount(strata)
-    large = np.argsort(-sizes, kind="stable")[: min(MOST_STRATA, np.sum(sizes >= LEAST_STRATUM))]
-    if len(large) < 2:
-        return side, codes
-    place = np.full(len(sizes), len(large), dtype=np.uint8)
-    place[large] = np.arange(len(large))
-    lines = side.scores or side.banks[0].source
-    count = min(lines.width, 8 if side.scores or codes.margins[0].has_levels else 2)
-    masks = np.eye(len(large) + 1, len(large), dtype=np.float32)
-
-    def compute(codes: Array, scores: Array) -> Array:
-        xp = namespace(codes)
-        mask = xp.take(like(masks, codes), xp.astype(codes[:, -1], xp.int64), axis=0)
-        values = lines.compute(codes, None) if scores is None else scores
-        return xp.reshape(mask[:, None, :] * values[:, :count, None], (codes.shape[0], -1))
-
-    source = Source(compute, lines.reach[:count].repeat(len(large), axis=0))
-    views = [View.run("across-strata", j * len(large), (j + 1) * len(large)) for j in range(count)]
-    bank = Bank(source, source.width, views, ["in-stratum"] * source.width, orthogonal=True)
-    return replace(side, banks=[*side.banks, bank], counts=None), replace(
-        codes, extra=place[strata]
-    )
-
-
 @lru_cache(maxsize=128)
 def _lone_column(pattern: bytes, has_levels: bool) -> Side:
     counts = np.frombuffer(pattern, dtype=np.intp)
@@ -81,9 +54,8 @@ def _lone_column(pattern: bytes, has_levels: bool) -> Side:
 def _several_columns(codes: Codes, most: int) -> Side:
     bases, sample = Bases([m.counts for m in codes.margins]), on_host(codes(codes.canonical_rows))
     has_levels = np.array([margin.has_levels for margin in codes.margins])
-    numbers = np.flatnonzero(~has_levels)
+    numbers, categories = np.flatnonzero(~has_levels), np.flatnonzero(has_levels)
     graded = numbers[bases.sizes[numbers] > 2]
-    categories = np.flatnonzero(has_levels)
     is_folded = bool(len(numbers) + bases.sizes[categories].sum() > most)
     if is_folded:
         banks = _folded_lines(bases, numbers, categories, sample, codes, most)
