@@ -77,6 +77,7 @@ def hyppo_on_video() -> float:
 
 
 def cluster_case(n: int, workers: int) -> tuple[str, ...]:
+    import dask
     import dask.array as da
     from dask.distributed import Client, LocalCluster
 
@@ -84,6 +85,7 @@ def cluster_case(n: int, workers: int) -> tuple[str, ...]:
     x, y = rows[:, :2], rows[:, 2:] + 0.01 * rows[:, :2] ** 2
     options = {"threads_per_worker": 1, "memory_limit": "1GB", "dashboard_address": None}
     with (
+        dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}),
         LocalCluster(n_workers=workers, host="127.0.0.1", **options) as cluster,
         Client(cluster) as client,
     ):
