@@ -73,9 +73,7 @@ def screen(
     >>> fsic.screen(fsic.datasets.anes96(), "vote", rng=0).x[0]
     'PID'
     """
-    options = Options(
-        n_resamples, strata, groups, serial, lags, period, "omit", rng, workers, progress, given
-    )
+    options = Options.among(locals(), nan_policy="omit")
     return frame_like(table, run_screen(plan_screen(table, target, adjust, options))[1])
 
 

@@ -1,9 +1,9 @@
 """What every test starts from: checked options and data, their design, one seed and the threads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -29,7 +29,7 @@ MAX_RESAMPLES = 10_000_000
 LONG, LONG_AND_WIDE, LONG_ADJUSTED = 2**24, 2**22, 2**19
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Options:
     """Those that all tests share, checked. ``nfsic_test`` describes them."""
 
@@ -47,6 +47,12 @@ class Options:
     seed: int = field(init=False)
     #: None where cycles are to be looked for.
     periods: tuple[float, ...] | None = field(init=False)
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any], **fixed: Any) -> Self:
+        """The options among a public function's arguments, which have the same names."""
+        names = {option.name for option in fields(cls) if option.init} & arguments.keys()
+        return cls(**{name: arguments[name] for name in names} | fixed)
 
     def __post_init__(self) -> None:
         if self.n_resamples is not None:

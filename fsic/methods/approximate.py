@@ -65,9 +65,7 @@ def nystrom_hsic_test(
     >>> fsic.nystrom_hsic_test(*fsic.datasets.sinusoid(500, rng=0), rng=0).pvalue < 0.01
     True
     """
-    options = Options(
-        n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress
-    )
+    options = Options.among(locals())
     return _approximate_hsic("Nyström", nystrom_features, x, y, n_features, null, options)
 
 
@@ -115,9 +113,7 @@ def rff_hsic_test(
     >>> fsic.rff_hsic_test(*fsic.datasets.sinusoid(500, rng=0), rng=0).pvalue < 0.01
     True
     """
-    options = Options(
-        n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress
-    )
+    options = Options.among(locals())
     return _approximate_hsic("Random Fourier feature", _fourier, x, y, n_features, null, options)
 
 
@@ -164,9 +160,7 @@ def rdc_test(
     >>> fsic.rdc_test(*fsic.datasets.sinusoid(500, rng=0), rng=0).pvalue < 0.01
     True
     """
-    options = Options(
-        n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress
-    )
+    options = Options.among(locals())
     check_choice("null", null, ("permutation", "bartlett"))
     count = check_count("n_features", n_features, most=MAX_FEATURES)
     with study_of(x, y, options, null) as study:

@@ -67,9 +67,7 @@ def hsic_test(
     >>> fsic.hsic_test(*fsic.datasets.sinusoid(500, rng=0), rng=0).pvalue < 0.01
     True
     """
-    options = Options(
-        n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress
-    )
+    options = Options.among(locals())
     check_choice("null", null, ("permutation", "gamma"))
     with study_of(x, y, options, null) as study:
         if study.sample.n > MAX_ROWS:

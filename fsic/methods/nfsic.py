@@ -91,7 +91,7 @@ def nfsic_test(
     nan_policy
         ``"raise"``, or ``"omit"`` to drop the rows that have a missing value.
     rng
-        A seed or a NumPy generator, for repeatable results.
+        A seed, or anything else that ``numpy.random.default_rng`` takes, for repeatable results.
     workers
         The number of threads; by default one per core. It never changes the result.
     progress
@@ -134,9 +134,7 @@ def nfsic_test(
     check_choice("kernel", kernel, KERNELS)
     gamma = check_nonnegative("gamma", gamma)
     train_fraction = check_fraction("train_fraction", train_fraction)
-    options = Options(
-        n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress, given
-    )
+    options = Options.among(locals())
 
     if mode == "multiscale":
         if null == "chi2":

@@ -1,6 +1,6 @@
 """Array types, and the bridge between the host and an array's own device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +15,17 @@ Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = slice | Indices
 #: The features of some rows, as rows × features.
 Features: TypeAlias = Callable[[Rows], Array]
-Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+#: Whatever ``numpy.random.default_rng`` takes.
+Seed: TypeAlias = (
+    int
+    | Sequence[int]
+    | Indices
+    | np.random.SeedSequence
+    | np.random.BitGenerator
+    | np.random.Generator
+    | np.random.RandomState
+    | None
+)
 
 NUMPY = (np.ndarray, np.generic)
 #: Work on about this many values at a time stays in cache, and still outweighs Python's overhead.

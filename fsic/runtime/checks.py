@@ -76,13 +76,15 @@ def check_fraction(name: str, value: Any) -> float:
 
 def resolve_seed(rng: Seed) -> int:
     """One whole number that stands for ``rng``: passing it as ``rng`` repeats the call."""
-    if rng is None or isinstance(rng, np.random.Generator | np.random.SeedSequence):
-        return int(np.random.default_rng(rng).integers(2**53))
     if isinstance(rng, Integral) and int(rng) >= 0:
         return int(rng)
-    raise ValueError(
-        f"rng must be None, a whole number of at least 0 or a numpy.random.Generator; got {rng!r}."
-    )
+    try:
+        return int(np.random.default_rng(rng).integers(2**53))
+    except (TypeError, ValueError):
+        raise ValueError(
+            "rng must be None, a whole number of at least 0, or anything else that "
+            f"numpy.random.default_rng takes; got {rng!r}."
+        ) from None
 
 
 @contextmanager

@@ -98,9 +98,7 @@ class Explorer(ui.HBox):
     ) -> None:
         check_choice("kernel", kernel, KERNELS)
         check_count("n_locations", n_locations, most=MAX_LOCATIONS)
-        options = Options(
-            n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress
-        )
+        options = Options.among(locals())
         with study_of(x, y, options) as self._study:
             training, held_out = split(
                 self._study, check_fraction("train_fraction", train_fraction)

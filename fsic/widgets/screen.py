@@ -60,9 +60,7 @@ class ScreenExplorer(ui.VBox):
         workers: Any = None,
         progress: bool = True,
     ) -> None:
-        options = Options(
-            n_resamples, strata, groups, serial, lags, period, "omit", rng, workers, progress
-        )
+        options = Options.among(locals(), nan_policy="omit")
         self._plan = plan_screen(table, target, adjust, options)
         self._pairs, self._report = run_screen(self._plan)
         self.results = frame_like(table, self._report)
