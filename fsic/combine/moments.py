@@ -1,13 +1,12 @@
 """How a side's kernels vary over its rows, which sets their components' null distributions."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from fsic.features.blocks import Block, Side
-from fsic.runtime.arrays import TASK_VALUES, Features, Floats, Indices, Rows, batches, on_host
+from fsic.runtime.arrays import Array, Features, Floats, Indices, Rows, like, namespace, on_host
 from fsic.runtime.workers import Workers
 
 #: A kernel with more features than this gets a rough bound instead of its largest eigenvalue.
@@ -15,7 +14,7 @@ MAX_EXACT = 256
 #: Where a feature's moment-generating function is compared with a normal one.
 SLOPES = np.outer([-1, 1], [0.4, 0.7, 1.2, 2]).ravel()
 #: Each feature's mean square, and the mean square and the peak of each kernel's diagonal.
-RowSums: TypeAlias = tuple[Floats, Floats, Floats]
+RowSums: TypeAlias = tuple[Array, Array, Array]
 
 
 class Traces(NamedTuple):
@@ -67,7 +66,7 @@ class KernelMoments:
         """For a single column, whose table holds all that its features can be."""
         assert side.counts is not None
         shares = (side.counts / side.counts.sum()).astype(np.float32)
-        return cls(side, [_row_sums(side, side.table, shares)], side.table, shares, noise=0)
+        return cls(side, _row_sums(side, side.table, shares), side.table, shares, noise=0)
 
     @classmethod
     def of_rows(cls, side: Side, features: Features, n: int, few: Rows, workers: Workers) -> Self:
@@ -75,25 +74,25 @@ class KernelMoments:
 
         def sums(rows: slice) -> RowSums:
             shares = np.full(rows.stop - rows.start, 1 / n, dtype=np.float32)
-            return _row_sums(side, on_host(features(rows)), shares)
+            return _row_sums(side, values := features(rows), like(shares, values))
 
         sample = on_host(features(few))
         shares = np.full(len(sample), 1 / len(sample), dtype=np.float32)
-        parts = workers.map(sums, batches(n, side.width, TASK_VALUES))
-        return cls(side, parts, sample, shares, noise=1 / len(sample) - 1 / n)
+        totals = reduce(_merged, workers.map(sums, workers.batches(n, side.width)))
+        return cls(side, totals, sample, shares, noise=1 / len(sample) - 1 / n)
 
     def __init__(
-        self, side: Side, sums: Iterable[RowSums], sample: Floats, shares: Floats, noise: float
+        self, side: Side, sums: RowSums, sample: Floats, shares: Floats, noise: float
     ) -> None:
         """``noise`` is what sampling adds to a squared correlation."""
         self.side, self._sample, self._noise = side, sample, noise
         self._roots = np.sqrt(shares)[:, None]
-        variances, squares, peaks = (np.array(part, float) for part in zip(*sums, strict=True))
+        variances, squares, peaks = map(on_host, sums)
         #: Of each feature.
-        self.variances = variances.sum(axis=0)
+        self.variances = variances
         mean, square = np.concatenate([*map(self._traces, side.blocks)], axis=1)
-        self.traces = Traces(mean, square, squares.sum(axis=0))
-        self._large = np.sqrt(peaks.max(axis=0) * self.traces.diagonal_square / (mean + 1e-30))
+        self.traces = Traces(mean, square, squares)
+        self._large = np.sqrt(peaks * self.traces.diagonal_square / (mean + 1e-30))
         self._tails: dict[int, Tail] = {}
 
     def deviation(self, block: Block, direction: Floats) -> float:
@@ -137,9 +136,13 @@ class KernelMoments:
         return mean, square
 
 
-def _row_sums(side: Side, features: Floats, shares: Floats) -> RowSums:
-    squares = features * features
-    diagonal = np.concatenate([b.sum_rows(squares[:, side.span(b)].T) for b in side.blocks])
-    peak = diagonal.max(axis=1)
+def _row_sums(side: Side, features: Array, shares: Array) -> RowSums:
+    xp, squares = namespace(features), features * features
+    diagonal = xp.concat([b.sum_rows(squares[:, side.span(b)].T) for b in side.blocks])
+    peak = xp.max(diagonal, axis=1)
     diagonal *= diagonal
-    return shares @ squares, diagonal @ shares, peak
+    return tuple(xp.astype(s, xp.float64) for s in (shares @ squares, diagonal @ shares, peak))
+
+
+def _merged(one: RowSums, other: RowSums) -> RowSums:
+    return one[0] + other[0], one[1] + other[1], namespace(one[2]).maximum(one[2], other[2])

@@ -169,6 +169,8 @@ def study_of(
             design, sample = Design.streamed(stream), testable(stream.sample, stream.level_shares)
             yield _adjusted(Study(stream.sample, sample, design, options, rng, workers))
             return
+        if data.x.device:
+            workers.feed_device()
         whole, design = design_of(data, options.serial, options.lags, options.periods)
         if 2 * whole.n < data.n:
             warn(
@@ -208,6 +210,9 @@ def _read(x: Any, y: Any, options: Options, streams: bool) -> Sample | Parts:
         if parts.n > SAMPLE_ROWS:
             return parts
     tables = read_tables(arguments)
+    if options.serial or options.others.keys() & {"strata", "given"}:
+        # Their regressions run on the host, and the data are far smaller than their features.
+        tables = {name: table.on_host() for name, table in tables.items()}
     a, b = tables["x"], tables["y"]
     is_long = a.n > (LONG if len(a.columns) == len(b.columns) == 1 else LONG_AND_WIDE)
     if "given" in tables:  # a few categories keep their exact test for as long as they can

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from fsic.features.margins import Codes
-from fsic.runtime.arrays import Array, Floats, Indices, Rows, batches, namespace
+from fsic.runtime.arrays import Array, Floats, Indices, Rows, batch_scale, batches, like, namespace
 from fsic.runtime.workers import interruptible
 
 #: A kernel's family, and its scale or variant there. Kernels of one kind share one weight.
@@ -77,9 +77,9 @@ class Block:
             row[kernel.start : kernel.stop] = kernel.weights
         return cls(features, weights.shape[1], [k.kind for k in kernels], weights, orthogonal)
 
-    def sum_rows(self, squares: Floats) -> Floats:
+    def sum_rows(self, squares: Array) -> Array:
         """Each kernel's weighted sum over the features, which lie along the last axis but one."""
-        return squares if self.weights is None else self.weights @ squares
+        return squares if self.weights is None else like(self.weights, squares) @ squares
 
     def sum_columns(self, squares: Floats) -> Floats:
         """The same along the last axis."""
@@ -141,7 +141,8 @@ class Side:
     def on(self, codes: Codes, rows: Rows) -> Array:
         """The features of any number of rows, in batches that bound the memory."""
         rows = np.arange(*rows.indices(codes.n)) if isinstance(rows, slice) else rows
-        parts = batches(len(rows), min(max(self.width, len(codes.margins)), 2**15), 2**21)
+        width = min(max(self.width, len(codes.margins)), 2**15)
+        parts = batches(len(rows), width, 2**21 * batch_scale(codes.matrix))
         inputs = (self.batch(codes(rows[part]), rows[part]) for part in interruptible(parts))
         return concatenated([self.features.compute(batch) for batch in inputs], axis=0)
 

@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from fsic.read.table import Table
 from fsic.runtime.arrays import (
+    BATCH_VALUES,
     Array,
     Indices,
     Mask,
     Rows,
+    batch_scale,
     batches,
     is_sparse,
     like,
@@ -51,7 +53,8 @@ class Margin(NamedTuple):
         if self.has_levels:
             return xp.take(lookup, values)
         # Copies, since PyTorch warns of strided values.
-        parts = (xp.asarray(values[rows], copy=True) for rows in slices(values.shape[0], 2**16))
+        runs = slices(values.shape[0], 2**16 * batch_scale(values))
+        parts = (xp.asarray(values[rows], copy=True) for rows in runs)
         bins = (xp.searchsorted(lookup, part, side="right") for part in parts)
         return xp.concat([xp.astype(part, xp.uint8) for part in bins])
 
@@ -79,12 +82,14 @@ class Codes:
         width = len(self.margins)
         # Whole numbers this small add up exactly, in whatever order BLAS takes them.
         weights = np.random.default_rng(0).integers(2**44 // width, size=width).astype(float)
-        parts = interruptible(batches(self.n, width))
-        keys = np.concatenate([on_host(self(rows)) @ weights for rows in parts]).astype(np.uint64)
-        for _ in range(2):
-            keys *= np.uint64(0x9E3779B97F4A7C15)
-            keys ^= keys >> np.uint64(29)
-        return keys.argsort()[:: -(-self.n // FIT_ROWS)]
+        runs = batches(self.n, width, BATCH_VALUES * batch_scale(self.matrix))
+        xp = namespace(self(slice(0, 1)))
+        parts = (xp.astype(self(rows), xp.float64) for rows in interruptible(runs))
+        keys = xp.astype(xp.concat([part @ like(weights, part) for part in parts]), xp.int64)
+        for _ in range(2):  # as on unsigned integers, which PyTorch cannot multiply
+            keys *= 0x9E3779B97F4A7C15 - 2**64
+            keys ^= (keys >> 29) & (2**35 - 1)
+        return on_host(xp.argsort(keys ^ -(2**63), stable=False)[:: -(-self.n // FIT_ROWS)])
 
 
 def fit_codes(table: Table, rng: np.random.Generator, workers: Workers) -> Codes:
@@ -131,8 +136,16 @@ def encode(table: Table, margins: list[Margin]) -> Codes:
 
 
 def rank_margin(values: Array) -> Margin:
-    ordered = on_host(namespace(values).sort(values, stable=False))[None]
-    return _margins(ordered, _bin_starts(ordered))[0]
+    """Of a column of any length, on any device. Only the bins' starts come to the host."""
+    xp, n = namespace(values), values.shape[0]
+    ordered = xp.sort(values, stable=False)
+    is_new = ordered[1:] != ordered[:-1]
+    if (distinct := 1 + int(xp.count_nonzero(is_new))) <= BINS:
+        places = 1 + on_host(xp.nonzero(is_new)[0])
+    else:
+        places = _edges(n) if distinct == n else _tied_edges(ordered)
+    places = np.union1d(places, [0, n])
+    return Margin(np.diff(places), on_host(take_rows(ordered, places[:-1]))[1:])
 
 
 def ranked(columns: NDArray[Any]) -> tuple[list[Margin], Indices]:
@@ -165,11 +178,16 @@ def _bin_starts(ordered: NDArray[Any]) -> Mask:
     starts[distinct > BINS, 1:] = False
     starts[np.flatnonzero(distinct == n)[:, None], edges] = True
     for j in np.flatnonzero((distinct > BINS) & (distinct < n)):
-        # An edge that falls among ties moves to their start, and a second one to their end.
-        values = ordered[j, edges]
-        ends = ordered[j].searchsorted(values[1:][values[1:] == values[:-1]], side="right")
-        starts[j, ordered[j].searchsorted(values)] = starts[j, ends % n] = True
+        starts[j, _tied_edges(ordered[j])] = True
     return starts
+
+
+def _tied_edges(ordered: Array) -> Indices:
+    """An edge that falls among ties moves to their start, and a second one to their end."""
+    xp, n = namespace(ordered), ordered.shape[0]
+    values = take_rows(ordered, _edges(n))
+    ends = xp.searchsorted(ordered, values[1:][values[1:] == values[:-1]], side="right")
+    return on_host(xp.concat([xp.searchsorted(ordered, values), ends % n]))
 
 
 @lru_cache(maxsize=8)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from fsic.locations.locations import Locations
 from fsic.read.parts import Parts
 from fsic.read.sample import MIN_ROWS, Sample
 from fsic.read.text import with_text_parsed
-from fsic.runtime.arrays import Array, Floats, like, namespace, on_host, slices
+from fsic.runtime.arrays import TASK_VALUES, Array, Floats, like, namespace, on_host, slices
 from fsic.runtime.workers import Workers
 
 BATCH_VALUES = 2**17
@@ -79,17 +80,19 @@ def _summed(
     kernels = np.sort([on_host(x.on(x_table, few)), on_host(y.on(y_table, few))])
     centres = kernels[..., kernels.shape[-1] // 2, None]
 
-    def batch(rows: slice) -> Floats:
+    def batch(rows: slice) -> Array:
         a, b = x.at(x_table.numbers(rows)), y.at(y_table.numbers(rows))
         a -= like(centres[0], a)
         b -= like(centres[1], b)
-        return on_host(sums(a, b))
+        return sums(a, b)
 
     widest = max(len(x.centres), len(x.columns) // 4, len(y.columns) // 4)
-    rows = slices(sample.n, max(256, BATCH_VALUES // widest))
+    if sample.x.device:
+        workers.feed_device()
+    rows = slices(sample.n, max(256, BATCH_VALUES // widest) * workers.task_values // TASK_VALUES)
     tasks = [rows[part] for part in slices(len(rows), BATCHES_PER_TASK)]
-    totals = workers.map(lambda task: reduce(np.add, map(batch, task)), tasks)
-    return centres, reduce(np.add, totals)
+    totals = workers.map(lambda task: reduce(add, map(batch, task)), tasks)
+    return centres, on_host(reduce(add, totals))
 
 
 def _gram(a: Array, b: Array) -> Array:

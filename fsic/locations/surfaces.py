@@ -8,7 +8,7 @@ from fsic.locations.basis import RadialBasis
 from fsic.locations.moments import whitener
 from fsic.read.sample import Sample
 from fsic.read.table import Table
-from fsic.runtime.arrays import Floats, namespace, on_host, slices
+from fsic.runtime.arrays import Array, Floats, column_sums, namespace, on_host
 from fsic.runtime.workers import Workers
 
 
@@ -33,31 +33,30 @@ class Surfaces:
 def surfaces(
     sample: Sample, x: RadialBasis, y: RadialBasis, gamma: float, workers: Workers
 ) -> Surfaces:
-    n, parts = sample.n, slices(sample.n, 2048)
+    if sample.x.device:
+        workers.feed_device()
+    n, parts = sample.n, workers.batches(sample.n, 512)
 
-    def mean(basis: RadialBasis, table: Table) -> Floats:
-        def total(rows: slice) -> Floats:
-            kernel = basis.on(table, rows)
-            return on_host(namespace(kernel).sum(kernel, axis=1))
+    def mean(basis: RadialBasis, table: Table) -> Array:
+        return sum(workers.map(lambda rows: column_sums(basis.on(table, rows).T), parts)) / n
 
-        return sum(workers.map(total, parts), np.zeros(1))[:, None] / n
+    x_mean, y_mean = mean(x, sample.x)[:, None], mean(y, sample.y)[:, None]
 
-    x_mean, y_mean = mean(x, sample.x), mean(y, sample.y)
-
-    def products(rows: slice) -> Floats:
-        a, b = on_host(x.on(sample.x, rows)) - x_mean, on_host(y.on(sample.y, rows)) - y_mean
+    def products(rows: slice) -> Array:
+        a, b = x.on(sample.x, rows) - x_mean, y.on(sample.y, rows) - y_mean
         return product_means(a, b) * a.shape[1]
 
-    means = sum(workers.map(products, parts), np.zeros(1)) / n
+    means = on_host(sum(workers.map(products, parts))) / n
     witness, variance, nfsic = single_locations(means, n, gamma)
-    joint = witness * (n - 1) / n + x_mean * y_mean.T
+    joint = witness * (n - 1) / n + on_host(x_mean * y_mean.T)
     v, w = (basis.centres + [column.origin for column in basis.columns] for basis in (x, y))
     return Surfaces(v, w, joint, joint - witness, witness, variance, nfsic)
 
 
-def product_means(a: Floats, b: Floats) -> Floats:
+def product_means(a: Array, b: Array) -> Array:
     """For each row of ``a`` with each of ``b``: the mean of their product, and of its square."""
-    return np.stack([a @ b.T, (a * a) @ (b * b).T]).astype(float) / a.shape[1]
+    xp = namespace(a)
+    return xp.astype(xp.stack([a @ b.T, (a * a) @ (b * b).T]), xp.float64) / a.shape[1]
 
 
 def single_locations(means: Floats, n: int, gamma: float) -> tuple[Floats, Floats, Floats]:

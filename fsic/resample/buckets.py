@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsic.resample.products import CrossProducts, added, features_at
-from fsic.runtime.arrays import TASK_VALUES, Floats, Indices, like, on_host
+from fsic.runtime.arrays import Array, Floats, Indices, like, namespace, on_host
 from fsic.runtime.workers import Workers
 
 BUCKETS = 128
@@ -36,7 +36,7 @@ def bucket_sums(
     sizes = np.bincount(buckets, minlength=count)
     pairs, by_size = pairs[:, buckets.astype(np.uint16).argsort(kind="stable")], np.argsort(-sizes)
     lengths, starts = sizes[by_size], (sizes.cumsum() - sizes)[by_size]
-    max_rows = 4 * TASK_VALUES // products.width
+    max_rows = 4 * workers.task_values // products.width
     # Each task takes the next rows of every bucket that has any left, for one batched product.
     tasks, done = [], 0
     while done < lengths[0]:
@@ -44,15 +44,15 @@ def bucket_sums(
         stop = min(max(int(lengths[active // 4]), done + 1), done + max(16, max_rows // active))
         tasks.append((active, np.arange(done, done := stop)))
 
-    def sums(task: tuple[int, Indices]) -> list[Floats]:
+    def sums(task: tuple[int, Indices]) -> list[Array]:
         active, places = task
         at = np.minimum(starts[:active, None] + places, len(buckets) - 1)
         f, g = features_at(products.x, pairs[0, at]), features_at(products.y, pairs[1, at])
         if not (is_row := places < lengths[:active, None]).all():
             f, g = (side * like(is_row[..., None].astype(np.float32), side) for side in (f, g))
-        ones = like(np.ones((1, len(places)), np.float32), f)
-        margins = [on_host(ones @ values)[:, 0].astype(float) for values in (f, g, f * f, g * g)]
-        return margins + [on_host(f[..., a].mT @ g[..., b]) for a, b in products.spans]
+        xp, ones = namespace(f), like(np.ones(len(places), np.float32), f)
+        margins = [xp.astype(ones @ values, xp.float64) for values in (f, g, f * f, g * g)]
+        return margins + [f[..., a].mT @ g[..., b] for a, b in products.spans]
 
-    totals = [total[by_size.argsort()] for total in added(workers.map(sums, tasks))]
+    totals = [on_host(total)[by_size.argsort()] for total in added(workers.map(sums, tasks))]
     return BucketSums._make([sizes, *totals[:4], totals[4:], 0.0, np.ones(count)])

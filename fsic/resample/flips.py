@@ -18,7 +18,8 @@ from fsic.resample.scheme import Draw, Job, Scheme
 from fsic.resample.scores import Scores
 from fsic.residualise.held import Held
 from fsic.residualise.series import Series
-from fsic.runtime.arrays import TASK_VALUES, Features, Floats, Indices, batches, on_host
+from fsic.runtime.arrays import Features, Floats, Indices, batches, column_sums, on_host
+from fsic.runtime.workers import Workers
 
 #: The buckets' sums are kept from stage to stage, for as many lags as fit in so many values.
 KEPT_VALUES = 2**26
@@ -54,7 +55,8 @@ class SignFlips(Scheme):
 
     def sampler(self, job: Job) -> Callable[[int], Draw]:
         products, count = cast(CrossProducts, job.products), min(self.n_units, BUCKETS)
-        variances = [_variances(f, self.held.n, products.width) for f in (products.x, products.y)]
+        sides = products.x, products.y
+        variances = [_variances(f, self.held.n, products.width, job.workers) for f in sides]
         seed = job.rng.integers(2**63)
 
         @lru_cache(maxsize=max(1, KEPT_VALUES // (count * products.entries)))
@@ -126,6 +128,6 @@ class SeriesFlips(SignFlips):
         return np.flatnonzero(step < cut - np.minimum(cut // 8, 1000)), np.flatnonzero(step >= cut)
 
 
-def _variances(features: Features, n: int, width: int) -> Floats:
-    parts = (on_host(features(rows)) for rows in batches(n, width, TASK_VALUES))
-    return sum((np.einsum("ij,ij->j", part, part) / n for part in parts), np.zeros(1))
+def _variances(features: Features, n: int, width: int, workers: Workers) -> Floats:
+    parts = workers.map(lambda rows: column_sums(features(rows) ** 2), workers.batches(n, width))
+    return on_host(sum(parts)) / n

@@ -116,7 +116,7 @@ class CrossProducts(Products):
             x, y = walsh_hadamard(x, inverse=True).mT, walsh_hadamard(y)
             return [x[..., a, :] @ y[..., b] for a, b in self.spans]
 
-        depth = TASK_VALUES // (self.width * len(y_rows) * partition.cells)
+        depth = workers.task_values // (self.width * len(y_rows) * partition.cells)
         tasks = partition.parts(max(MIN_DEPTH, depth) * partition.cells)
         totals = added((workers.map if len(tasks) > 2 else map)(spectra, tasks))
         return [on_host(walsh_hadamard(total)).reshape(-1, *total.shape[2:]) for total in totals]

@@ -11,13 +11,12 @@ from fsic.features.blocks import Side
 from fsic.features.margins import Codes
 from fsic.read.table import Table
 from fsic.runtime.arrays import (
-    TASK_VALUES,
     Array,
     Features,
     Floats,
     Indices,
     Rows,
-    batches,
+    column_sums,
     like,
     namespace,
     on_host,
@@ -69,12 +68,8 @@ class Held:
 
     def fit(self, features: Features, width: int, workers: Workers) -> Callable[[Rows], Floats]:
         """Regress features on what is held fixed. Returns the fitted values, by rows."""
-
-        def sums(rows: slice) -> Floats:
-            values = on_host(features(rows))
-            return np.ones(len(values), values.dtype) @ values
-
-        means = sum(workers.map(sums, batches(self.n, width, TASK_VALUES)), np.zeros(1)) / self.n
+        sums = workers.map(lambda rows: column_sums(features(rows)), workers.batches(self.n, width))
+        means = on_host(sum(sums)) / self.n
         return lambda _: means
 
     def residualised(self, features: Features, width: int, workers: Workers) -> Features:

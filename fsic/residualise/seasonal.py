@@ -10,7 +10,7 @@ import numpy as np
 
 from fsic.read.table import Column, Table
 from fsic.residualise.series import Series
-from fsic.runtime.arrays import Floats, on_host
+from fsic.runtime.arrays import Floats
 from fsic.runtime.workers import Workers
 
 #: A column is adjusted if that leaves a share of its variance within these limits.
@@ -24,7 +24,7 @@ def seasonally_adjusted(
 ) -> tuple[Table, list[Column]]:
     """The table, and those of its columns that lost their trend, cycles and strata's levels."""
     numbers = (column for column in table.columns if column.kind == "number")
-    found = {c: _adjusted(on_host(table.values(c)).astype(float), held, max_left) for c in numbers}
+    found = {c: _adjusted(table.values(c).astype(float), held, max_left) for c in numbers}
     changed = {column: values for column, values in found.items() if values is not None}
     if not changed:
         return table, []

@@ -19,7 +19,6 @@ from fsic.runtime.arrays import (
     Mask,
     Rows,
     batches,
-    on_host,
     take_rows,
 )
 from fsic.runtime.workers import Workers
@@ -70,7 +69,7 @@ class Series(Held):
         present = self.present[self.side][:, None]
 
         def stacked(rows: Rows) -> Floats:
-            values = on_host(features(rows))
+            values = features(rows)
             columns = [np.ones_like(values[:, :1]), self.seasonal(rows), values]
             return np.hstack(columns, dtype=values.dtype) * present[rows]
 
@@ -84,7 +83,7 @@ class Series(Held):
 
         def products(rows: slice) -> Floats:
             design, _ = means(rows)
-            return design.T @ np.hstack([design, on_host(features(rows))])
+            return design.T @ np.hstack([design, features(rows)])
 
         gram = sum(workers.map(products, batches(self.n, width, TASK_VALUES)), np.zeros(1))
         slopes = np.linalg.lstsq(gram[:, :count], gram[:, count:], rcond=1e-8)[0]
@@ -107,7 +106,7 @@ class Series(Held):
             """The features, and then their sums over each window: windows × rows × features."""
             rows = np.arange(*rows.indices(self.n)) if isinstance(rows, slice) else rows
             needed, at = line.with_past(rows, windows[-1])
-            values = on_host(adjusted(needed)) * present[needed, None]
+            values = adjusted(needed) * present[needed, None]
             sums = np.zeros((len(values) + 1, width))
             np.cumsum(values, axis=0, out=sums[1:])
             starts = at - np.minimum(windows[:, None], line.steps[rows])

@@ -18,9 +18,6 @@ from fsic.runtime.arrays import (
     Indices,
     Rows,
     batches,
-    like,
-    namespace,
-    on_host,
     ranks,
 )
 from fsic.runtime.workers import Workers
@@ -59,7 +56,7 @@ class Strata(Held):
 
         def sums(rows: slice) -> tuple[Indices, Floats]:
             present, index = np.unique(self.codes[rows], return_inverse=True)
-            values, starts = on_host(features(rows)), np.arange(len(index) + 1)
+            values, starts = features(rows), np.arange(len(index) + 1)
             return present, csc_array((np.ones(len(index), values.dtype), index, starts)) @ values
 
         sizes = np.bincount(self.codes)
@@ -77,7 +74,7 @@ class Strata(Held):
         if not 0 < len(graded) <= MAX_RANKED or sizes[self.codes].mean() < 4:
             return None
         table, before = codes.table, (sizes.cumsum() - sizes)[self.codes, None]
-        vectors = (on_host(table.values(table.columns[j])) for j in graded)
+        vectors = (table.values(table.columns[j]) for j in graded)
         overall = np.column_stack([ranks(self.codes + ranks(values)) for values in vectors])
         within = ((overall * self.n - before) / sizes[self.codes, None]).astype(np.float32)
         frequencies = np.pi * np.arange(1, COSINES + 1, dtype=np.float32)
@@ -85,7 +82,7 @@ class Strata(Held):
         def compute(batch: Batch) -> Array:
             scores = ndtri(u := within[batch.rows][..., None]).clip(-2.75, 2.75)
             features = [scores, scores**2 / 2**0.5, 2**0.5 * np.cos(u * frequencies)]
-            return like(np.concatenate(features, axis=2).reshape(len(u), -1), batch.codes)
+            return np.concatenate(features, axis=2).reshape(len(u), -1)
 
         shapes: list[tuple[Kind, int, int]] = [
             (LINEAR, 0, 1),
@@ -108,9 +105,9 @@ class Strata(Held):
 
         def compute(batch: Batch) -> Array:
             values = first.compute(batch) if batch.scores is None else batch.scores
-            masks = like(indicators[self.codes[batch.rows]], values)
+            masks = indicators[self.codes[batch.rows]]
             products = masks[:, None, :] * values[:, :count, None]
-            return namespace(values).reshape(products, (values.shape[0], -1))
+            return products.reshape(len(values), -1)
 
         features = FeatureMap(compute, first.loadings[:count].repeat(k := len(large), axis=0))
         across = [Kernel(("stratum", "all"), j * k, (j + 1) * k) for j in range(count)]

@@ -32,6 +32,8 @@ NUMPY = (np.ndarray, np.generic)
 BATCH_VALUES = 2**18
 #: So many values make a task that is worth handing to a thread.
 TASK_VALUES = 2**20
+#: On a GPU every operation costs a launch, so batches off the host are so many times as large.
+DEVICE_SCALE = 32
 
 
 def is_numpy(array: object) -> bool:
@@ -58,6 +60,17 @@ def on_host(array: Array) -> Any:
     if is_torch_array(array) or is_cupy_array(array):  # most releases lack DLPack's own transfer
         return np.asarray(to_device(array, "cpu"))
     return np.from_dlpack(array, device="cpu")
+
+
+def batch_scale(array: Array) -> int:
+    return 1 if is_numpy(array) or is_sparse(array) else DEVICE_SCALE
+
+
+def column_sums(values: Array) -> Array:
+    """In float64, on the array's device. BLAS adds up rows several times as fast as ``sum``."""
+    xp = namespace(values)
+    ones = xp.ones(values.shape[0], dtype=values.dtype, device=device(values))
+    return xp.astype(ones @ values, xp.float64)
 
 
 def is_sparse(array: Array) -> bool:

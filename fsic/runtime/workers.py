@@ -13,6 +13,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from fsic.runtime.arrays import DEVICE_SCALE, TASK_VALUES, batches
 from fsic.runtime.checks import check_count
 
 Task = TypeVar("Task")
@@ -42,6 +43,7 @@ class Workers:
     def __init__(self, count: int | None = None, progress: bool = False) -> None:
         self._executor: Executor | None = None
         self.count = _cores() if count is None or count == -1 else check_count("workers", count)
+        self.task_values = TASK_VALUES
         self._progress = progress
         self._owner: int | None = None
 
@@ -82,6 +84,14 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._owner = None
         self._exits.close()
+
+    def feed_device(self) -> None:
+        """Large tasks, on the calling thread: it alone has the user's current GPU and stream."""
+        self.count, self.task_values = 1, DEVICE_SCALE * TASK_VALUES
+
+    def batches(self, n: int, width: int) -> list[slice]:
+        """A task's worth of rows each, at ``width`` values a row."""
+        return batches(n, width, self.task_values)
 
     def map(self, function: Callable[[Task], Answer], tasks: Sequence[Task]) -> Iterator[Answer]:
         if threading.get_ident() != self._owner:
