@@ -6,6 +6,7 @@ import threading
 import time
 from decimal import Decimal
 from functools import partial
+from zoneinfo import ZoneInfo
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -17,6 +18,7 @@ from literal import assert_level, simulate
 from scipy import sparse
 
 import fsic
+from fsic.read.containers import read
 
 N = 120
 _rng = np.random.default_rng(5)
@@ -398,3 +400,20 @@ def test_ctrl_c_stops_promptly_and_leaves_no_thread(rng):
 def test_polars_text_without_any_value_names_its_cause(n):
     with pytest.raises(ValueError, match="missing" if n else "0 rows"):
         fsic.nfsic_test(pl.Series([None] * n, dtype=pl.String), np.arange(n))
+
+
+@pytest.mark.parametrize("library", [pd.Series, pl.Series, pa.array, list])
+@pytest.mark.parametrize(
+    ("first", "words"),
+    [
+        (dt.datetime(2024, 7, 1, 9, 30, tzinfo=ZoneInfo("Asia/Tokyo")), "2024-07-01 09:30:00 JST"),
+        (dt.datetime(2024, 7, 1, 9, 30), "2024-07-01 09:30:00"),
+        (dt.date(2024, 7, 1), "2024-07-01"),
+        (dt.timedelta(hours=3), "3 hours"),
+        (True, "True"),
+    ],
+)
+def test_a_column_gives_values_back_as_the_user_holds_them(library, first, words):
+    table = read(library([first] * 2), "x")
+    (column,), number = table.columns, table.host_numbers()[0, 0]
+    assert (column.value(number), column.format(number)) == (first, words)

@@ -42,6 +42,8 @@ class Margin(NamedTuple):
     #: For numbers, the least value of each bin but the first. For levels, the code of each.
     lookup: NDArray[Any]
     has_levels: bool = False
+    #: For numbers, the least and the greatest value in each bin.
+    ends: NDArray[Any] = np.empty((2, 0))
 
     @property
     def key(self) -> tuple[bytes, bool]:
@@ -199,6 +201,9 @@ def _edges(n: int) -> Indices:
 
 def _margins(ordered: NDArray[Any], starts: Mask) -> list[Margin]:
     places = np.concatenate([np.flatnonzero(starts), [starts.size]])
-    counts, least = places[1:] - places[:-1], ordered.take(places[:-1])
+    counts, ends = places[1:] - places[:-1], ordered.take([places[:-1], places[1:] - 1])
     columns = places.searchsorted(np.arange(0, starts.size + 1, starts.shape[1])).tolist()
-    return [Margin(counts[a:b], least[a + 1 : b]) for a, b in pairwise(columns)]
+    least = ends[0]
+    return [
+        Margin(counts[a:b], ends[0, a + 1 : b], ends=ends[:, a:b]) for a, b in pairwise(columns)
+    ]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from datetime import UTC
 from typing import Any, TypeAlias, get_args
 
 import numpy as np
@@ -67,7 +68,7 @@ def _column(entry: dict[str, Any], position: int) -> Column:
             raise TypeError(f"a column's {key!r} is {entry[key]!r}")
     check_choice("kind", entry["kind"], get_args(Kind))
     levels = tuple(entry["levels"])
-    column = Column(entry["name"], entry["kind"], levels, entry["named"], position)
+    column = Column(entry["name"], entry["kind"], levels, entry["named"], position, zone=UTC)
     needs_levels = column.kind in ("category", "ordered")
     if bool(levels) != needs_levels or not all(isinstance(level, str) for level in levels):
         raise ValueError(f"column {column.name!r} has levels that do not suit its kind")

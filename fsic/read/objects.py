@@ -48,11 +48,14 @@ def _converted(values: list[Any], column: Column) -> Vector:
         )
     match next(iter(examples), "number"):
         case "number":
-            return _from_numbers(values, column)
+            is_boolean = bool(by_type) and by_type.keys() <= {bool, np.bool_}
+            return _from_numbers(values, replace(column, is_boolean=is_boolean))
         case "time" | "duration":
+            column = replace(column, zone=getattr(values[0], "tzinfo", None))
             return from_array(np.array([_numpy_time(value) for value in values]), column)
     levels = tuple(v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in values)
-    text = replace(column, kind="category", levels=levels, is_text=True)
+    originals = {k: v for k, v in zip(levels, values, strict=True) if not isinstance(v, str)}
+    text = replace(column, kind="category", levels=levels, is_text=True, originals=originals)
     return Vector(text, np.arange(len(values)))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import Any, TypeAlias
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -31,7 +32,9 @@ def from_encoded(entry: Encoded, column: Column) -> Vector:
         integers = np.ma.masked_equal(values.view(np.int64), np.iinfo(np.int64).min)
         return from_series(integers, column)
     if kind in ("number", "time", "duration"):
-        return from_array(values, replace(column, kind=kind))
+        held_as, zone = entry.get("class"), entry.get("zone")
+        column = replace(column, is_boolean=held_as == "logical", is_date=held_as == "Date")
+        return from_array(values, replace(column, kind=kind, zone=ZoneInfo(zone) if zone else None))
     codes = np.nan_to_num(values).astype(np.intp) - 1
     if kind == "text":
         return from_distinct([*levels, None], column).take(codes)

@@ -1,6 +1,7 @@
 """One column of any library, as a ``Vector``."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,11 +64,11 @@ def _from_pandas(values: Any, column: Column) -> Vector:
     if isinstance(dtype, pd.ArrowDtype):
         return _from_narwhals(array.__arrow_array__(), column)
     if isinstance(dtype, pd.CategoricalDtype):
-        return from_levels(array.categories, array.codes, array.ordered, column)
+        return from_levels(array.categories.tolist(), array.codes, array.ordered, column)
     if isinstance(dtype, pd.PeriodDtype):
         return _from_pandas(array.to_timestamp(), column)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return _from_pandas(array.tz_convert(None), column)
+        return _from_pandas(array.tz_convert(None), replace(column, zone=dtype.tz))
     if dtype.kind in "biuf":
         missing = np.asarray(array.isna())
         return from_array(array[~missing].to_numpy(), column).with_missing(missing)
@@ -105,4 +106,6 @@ def _from_narwhals(values: Any, column: Column) -> Vector:
         return from_objects(series.to_list(), column)
     if isinstance(dtype, nw.Decimal) and getattr(dtype, "scale", None):
         present = present.cast(nw.Float64)
+    if isinstance(dtype, nw.Datetime) and dtype.time_zone and len(present):
+        column = replace(column, zone=present.head(1).to_list()[0].tzinfo)
     return from_series(present.to_numpy(), column).with_missing(missing)

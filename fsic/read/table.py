@@ -1,9 +1,10 @@
 """Typed columns, held without copying them."""
 
-from collections.abc import Hashable, Iterable
+import datetime as dt
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self, TypeAlias, cast
+from typing import Any, Literal, Self, TypeAlias, cast
 
 import numpy as np
 from array_api_compat import device
@@ -26,6 +27,9 @@ Kind: TypeAlias = Literal["number", "time", "duration", "ordered", "category"]
 
 SECOND = np.timedelta64(1, "s")
 EXACT_INTEGERS = 2**53
+EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+#: The seconds since then at which Python's calendar starts and ends, less a day for time zones.
+CALENDAR = (-62_135_510_400, 253_402_214_400)
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,12 @@ class Column:
     origin: float = 0.0
     #: Whether it came as plain text, which may spell something other than a category.
     is_text: bool = False
+    #: How the user holds the values, which only a result's words and pictures depend on: True and
+    #: False, days without a time, a time zone, and any levels that are not text, by their labels.
+    is_boolean: bool = field(default=False, compare=False)
+    is_date: bool = field(default=False, compare=False)
+    zone: dt.tzinfo | None = field(default=None, compare=False)
+    originals: Mapping[str, Hashable] = field(default_factory=dict, compare=False)
 
     @property
     def name(self) -> str:
@@ -65,14 +75,32 @@ class Column:
         is_time = self.kind in ("time", "duration")
         return Column("", "duration" if is_time else "number").format(size)
 
+    def value(self, number: float) -> Any:
+        """A number as the user's table would hold it."""
+        if self.levels:
+            return self.originals.get(level := self.format(number), level)
+        if self.is_boolean:
+            return bool(number >= 0.5)
+        if self.kind == "duration":
+            return dt.timedelta(seconds=number + self.origin)
+        if self.kind == "time" and CALENDAR[0] < number + self.origin < CALENDAR[1]:
+            time = EPOCH + dt.timedelta(seconds=self.origin) + dt.timedelta(seconds=float(number))
+            time = time.astimezone(self.zone) if self.zone else time.replace(tzinfo=None)
+            return time.date() if self.is_date else time
+        return number + int(self.origin)
+
     def format(self, number: float, resolution: float = 0.0) -> str:
         """A number as the user would write it, with enough digits to show ``resolution``."""
         value = float(number) + self.origin
         if self.levels:
             return self.levels[int(np.clip(round(value), 0, len(self.levels) - 1))]
-        if self.kind == "time" and abs(value) < 1e15:  # beyond that, no calendar applies
-            day, _, clock = str(np.datetime64(round(value), "s")).partition("T")
-            return day if resolution >= 86_400 or clock == "00:00:00" else f"{day} {clock} UTC"
+        if self.is_boolean and value in (0, 1):
+            return str(bool(value))
+        if self.kind == "time" and CALENDAR[0] < value < CALENDAR[1]:
+            time = self.value(round(value) - self.origin + 1e-3)
+            day, clock = time.isoformat()[:10], time.strftime("%H:%M:%S")
+            is_day = resolution >= 86_400 or clock == "00:00:00"
+            return day if is_day else f"{day} {clock} {time.strftime('%Z')}".strip()
         if self.kind == "duration":
             units = (("days", 86_400), ("hours", 3_600), ("minutes", 60))
             unit, size = next((u for u in units if abs(value) >= 2 * u[1]), ("seconds", 1))
@@ -145,6 +173,11 @@ class Table:
         if self._positions != list(range(matrix.shape[1])):
             matrix = xp.take(matrix, like(np.array(self._positions, dtype=int), matrix), axis=1)
         return xp.astype(matrix, xp.float64, copy=False)
+
+    def unit(self, column: Column) -> float:
+        """The number that a stored value of 1 stands for, which for times is a tick's length."""
+        values = self.data[column.position] if isinstance(self.data, dict) else np.empty(0)
+        return float(np.ones((), values.dtype) / SECOND) if values.dtype.kind == "m" else 1
 
     def host_numbers(self, rows: Rows = slice(None)) -> Floats:
         return on_host(self.numbers(rows))

@@ -1,6 +1,6 @@
 """One column of numbers, times or level codes, converted without loss."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -68,7 +68,7 @@ def from_array(values: NDArray[Any], column: Column) -> Vector:
         case "f":
             return _from_floats(values, column)
         case "b":
-            return Vector(column, values.view(np.uint8))
+            return Vector(replace(column, is_boolean=True), values.view(np.uint8))
         case "i" | "u":
             return _from_integers(values, column)
         case "M" | "m":
@@ -76,10 +76,11 @@ def from_array(values: NDArray[Any], column: Column) -> Vector:
     raise Unreadable(TypeError, COMPLEX)
 
 
-def from_levels(levels: Iterable[Any], codes: Indices, ordered: bool, column: Column) -> Vector:
+def from_levels(levels: Sequence[Any], codes: Indices, ordered: bool, column: Column) -> Vector:
     """A declared category, in which a negative code is a missing value."""
     kind: Any = "ordered" if ordered else "category"
-    column = replace(column, kind=kind, levels=tuple(map(str, levels)))
+    originals = {str(level): level for level in levels if not isinstance(level, str)}
+    column = replace(column, kind=kind, levels=tuple(map(str, levels)), originals=originals)
     return Vector(column, codes[codes >= 0].astype(np.intp)).with_missing(codes < 0)
 
 
@@ -110,4 +111,5 @@ def _from_times(values: NDArray[Any], column: Column) -> Vector:
     ticks = _from_integers(values[~missing].view(np.int64), column)
     origin = ticks.column.origin * float(np.ones((), step) / SECOND)
     column = replace(column, kind="time" if kind == "M" else "duration", origin=origin)
+    column = replace(column, is_date=values.dtype == "M8[D]")
     return Vector(column, ticks.values.view(step)).with_missing(missing)

@@ -42,6 +42,8 @@ subject <- function(argument, name, named) {
 encode_vector <- function(values, argument, name, named) {
   kind <- "number"
   levels <- character()
+  class <- if (inherits(values, "Date")) "Date" else typeof(values)
+  zone <- if (inherits(values, "POSIXct")) c(intersect(attr(values, "tzone"), OlsonNames()), "UTC")[1]
   if (is.character(values)) {
     levels <- unique(as.vector(values))
     levels <- levels[!is.na(levels)]
@@ -65,7 +67,7 @@ encode_vector <- function(values, argument, name, named) {
     )
   }
   list(
-    name = as_utf8(name), named = named, kind = kind, levels = as_utf8(levels),
+    name = as_utf8(name), named = named, kind = kind, levels = as_utf8(levels), class = class, zone = zone,
     values = as.array(as.double(unclass(values)))
   )
 }
