@@ -203,7 +203,7 @@ def test_r_cmd_check(tmp_path):
 def test_the_r_package_matches_the_python_manifest():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     needed = set(project["dependencies"] + project["optional-dependencies"]["plot"])
-    declared = set(re.findall(r'"([a-z-]+>=[^"]+)"', (ROOT / "r_bridge/R/backend.R").read_text()))
+    declared = set(re.findall(r'"([a-z-]+>=[^"]+)"', (ROOT / "r_bridge/R/python.R").read_text()))
     # R's tables never become Python data frames.
     assert declared == {name for name in needed if not name.startswith(("pandas", "narwhals"))}
     assert f"Version: {fsic.__version__}" in (ROOT / "r_bridge/DESCRIPTION").read_text()

@@ -1,7 +1,7 @@
 """rpy2's objects, read by the R package's own code, which knows R's types."""
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,10 @@ def r_functions() -> Any:
     """The R package's source, run in an environment of rpy2's R."""
     ri.initr()
     functions = ri.baseenv["new.env"](parent=ri.baseenv)
-    for file in sorted(map(str, files("fsic").joinpath("r_bridge/R").iterdir())):
-        ri.baseenv["sys.source"](file, functions)
+    package = Path(__file__).parents[1]  # a wheel has the source within it, and a clone beside it
+    folder = next(filter(Path.is_dir, (root / "r_bridge/R" for root in (package, package.parent))))
+    for file in sorted(folder.glob("*.R")):
+        ri.baseenv["sys.source"](str(file), functions)
     return functions
 
 

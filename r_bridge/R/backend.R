@@ -1,27 +1,6 @@
 # The way to Python. The package fills `backend` through reticulate; rpy2 fills it itself.
 backend <- new.env()
 
-python_packages <- c(
-  "array-api-compat>=1.11,<2",
-  "autograd>=1.8,<2",
-  "matplotlib>=3.9,<4",
-  "numpy>=2.1,<3",
-  "scipy>=1.14,<2",
-  "threadpoolctl>=3.5,<4",
-  "tqdm>=4.66,<5"
-)
-
-.onLoad <- function(libname, pkgname) {
-  reticulate::py_require(python_packages, python_version = ">=3.11")
-}
-
-start_python <- function() {
-  # import_from_path() does not wait for reticulate's own import hooks, so Python starts first.
-  reticulate::py_available(initialize = TRUE)
-  core <- system.file("python", package = "fsic")
-  reticulate::import_from_path("fsic.r_bridge.calls", core)$call
-}
-
 # Runs a Python action, and signals here whatever went wrong there.
 ask <- function(action, arguments) {
   force(arguments)
@@ -32,7 +11,11 @@ ask <- function(action, arguments) {
     signalCondition(structure(list(message = "interrupted"), class = c("interrupt", "condition")))
     invokeRestart("abort")
   }
-  if (!is.null(reply$error)) fail(reply$error)
+  if (!is.null(reply$error)) {
+    # Only the plots need matplotlib.
+    if (grepl("matplotlib", reply$error) && isNamespace(topenv())) check_libraries("matplotlib")
+    fail(reply$error)
+  }
   reply$value
 }
 
