@@ -20,10 +20,10 @@ bare_name <- function(requirements) sub("[^[:alnum:]._-].*", "", requirements)
 
 start_python <- function() {
   # import_from_path() does not wait for reticulate's own import hooks, so Python starts first.
-  config <- reticulate::py_config()
-  if (config$version < "3.11") {
+  python <- reticulate::py_config()$python
+  if (reticulate::py_version() < "3.11") {
     fail(
-      "fsic needs Python 3.11 or later, and ", config$python, " is ", format(config$version),
+      "fsic needs Python 3.11 or later, and ", python, " is ", format(reticulate::py_version()),
       ". Restart R, and choose another with reticulate::use_python()."
     )
   }
@@ -32,7 +32,7 @@ start_python <- function() {
   if (dir.exists(file.path(folder, "python"))) folder <- file.path(folder, "python")
   core <- tryCatch(reticulate::import_from_path("fsic", folder), error = conditionMessage)
   version <- getNamespaceVersion("fsic")[[1]]
-  if (is.character(core) || !identical(reticulate::py_to_r(reticulate::py_get_attr(core, "__version__", TRUE)), version)) {
+  if (is.character(core) || !identical(core$`__version__`, version)) {
     fail(
       "This Python could not load fsic ", version, if (is.character(core)) paste0(" (", core, ")"),
       ". Restart R, and in a clone of fsic run remotes::install_local(\"r_bridge\", force = TRUE)."
@@ -76,7 +76,8 @@ repository <- function() {
 
 carry_python <- function(from, to) {
   if (!file.exists(file.path(from, "__init__.py"))) return()
-  files <- grep("^widgets/", list.files(from, "[.](py|json)$", recursive = TRUE), value = TRUE, invert = TRUE)
+  files <- list.files(from, recursive = TRUE)
+  files <- files[!grepl("^widgets/|^datasets/tables/|__pycache__", files)]
   for (folder in unique(dirname(file.path(to, files)))) dir.create(folder, FALSE, recursive = TRUE)
   stopifnot(file.copy(file.path(from, files), file.path(to, files), overwrite = TRUE))
 }
