@@ -1,18 +1,20 @@
 """A column laid out along one side of a picture."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, timedelta
 from typing import Self
 
 import numpy as np
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, num2date
+from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.ticker import MaxNLocator
 
-from fsic.read.table import Column
+from fsic.plots.text import shortened
+from fsic.read.table import CALENDAR, EPOCH, Column
 from fsic.runtime.arrays import Floats, Indices
 
 MAX_SLOTS, FEW_VALUES, MARGIN = 24, 12, 0.03
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+#: Tied rows are spread over this share of the way to the next value, and this much of the axis.
+JITTER, MAX_JITTER = 0.36, 0.015
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Ruler:
     is_linear: bool = False
     #: Whether the last slot holds all the rarer levels.
     has_rest: bool = False
+    #: The least distance between two of the column's values.
+    resolution: float = 0.0
 
     @classmethod
     def of(cls, column: Column, values: Floats) -> Self:
@@ -38,22 +42,28 @@ class Ruler:
         if column.is_category:
             common = np.argsort(-counts, kind="stable")[: MAX_SLOTS + 1]
             distinct = distinct[common]
-            if len(counts) <= MAX_SLOTS:
+            if len(counts) <= MAX_SLOTS + 1:
                 distinct = np.array(sorted(distinct, key=column.format))
         if column.is_category or len(distinct) <= (MAX_SLOTS if column.levels else FEW_VALUES):
             slots = (np.arange(len(distinct)) + 0.5) / len(distinct)
-            return cls(column, distinct, slots, has_slots=True, has_rest=len(counts) > MAX_SLOTS)
+            return cls(column, distinct, slots, has_slots=True, has_rest=len(counts) > len(slots))
+        # No scale can spread a value's ties, so the commonest value must not decide.
+        weights = np.minimum(counts, np.partition(counts, -2)[-2])
         places = np.linspace(MARGIN, 1 - MARGIN, 257)
         scales = [np.linspace(distinct[0], distinct[-1], len(places))]
         if column.kind != "time":
             centres = np.quantile(distinct, [0, 0.5, 1])
-            scales += [_stretched(distinct, centre, len(places)) for centre in centres]
-        evenness = np.array([_entropy(np.histogram(values, scale[::16])[0]) for scale in scales])
+            scales += [_stretched(distinct, weights, centre, len(places)) for centre in centres]
+        bins = (np.histogram(distinct, scale[::16], weights=weights)[0] for scale in scales)
+        evenness = np.array([*map(_entropy, bins)])
         best = 0 if evenness[0] > evenness.max() - 0.6 else int(evenness.argmax())
-        return cls(column, scales[best], places, is_linear=not best)
+        step = float(np.diff(distinct).min())
+        return cls(column, scales[best], places, is_linear=not best, resolution=step)
 
     @property
     def title(self) -> str:
+        if self.column.zone:
+            return f"{self.column.name} ({self.column.zone})"
         return self.column.name + " (stretched scale)" * (not self.has_slots and not self.is_linear)
 
     def place(self, numbers: Floats) -> Floats:
@@ -63,7 +73,7 @@ class Ruler:
         return np.where(matches.any(axis=-1), self.places[matches.argmax(axis=-1)], self.places[-1])
 
     def number(self, places: Floats) -> Floats:
-        if not self.column.is_category:
+        if not self.has_slots:
             return np.interp(places, self.places, self.numbers)
         slots = np.asarray(np.multiply(places, len(self.places)), dtype=int)
         return self.numbers[np.clip(slots, 0, len(self.places) - 1)]
@@ -73,19 +83,24 @@ class Ruler:
         return self.places if self.has_slots else (np.arange(count) + 0.5) / count
 
     def scatter(self, numbers: Floats, rng: np.random.Generator) -> Floats:
-        """Places for drawing rows, jittered within their slots so that ties stay visible."""
-        jitter = 0.36 / len(self.places) if self.has_slots else 0.0
-        return self.place(numbers) + rng.uniform(-jitter, jitter, len(numbers))
+        """Places for drawing rows, jittered so that ties stay visible."""
+        places, jitter = self.place(numbers), np.array(JITTER / len(self.places))
+        if not self.has_slots:
+            above, below = (self.place(numbers + sign * self.resolution) for sign in (1, -1))
+            jitter = np.minimum(JITTER * np.maximum(above - places, places - below), MAX_JITTER)
+        return places + jitter * rng.uniform(-1, 1, len(numbers))
 
-    def ticks(self, count: int = 6) -> tuple[Floats, list[str]]:
-        """About ``count`` round numbers, or every slot, as places and labels."""
+    def ticks(self, count: int = 6, most: int = 16) -> tuple[Floats, list[str]]:
+        """About ``count`` round numbers, or every slot; levels are cut to ``most`` characters."""
         column, (low, high) = self.column, self.numbers[[0, -1]]
         if self.has_slots:
             step = float(np.diff(np.sort(self.numbers)).min()) if len(self.numbers) > 1 else 0
             labels = [column.format(number, step) for number in self.numbers]
-            return self.places, [*labels[:-1], "(others)"] if self.has_rest else labels
-        if column.kind == "time" and high - low > 1e-3:
-            seconds, labels = _date_ticks(low + column.origin, high + column.origin, count)
+            labels = [*labels[:-1], "(others)"] if self.has_rest else labels
+            return self.places, shortened(labels, most) if column.levels else labels
+        first, last = low + column.origin, high + column.origin
+        if column.kind == "time" and CALENDAR[0] < first < last - 1e-3 < CALENDAR[1]:
+            seconds, labels = _date_ticks(first, last, count, column)
             numbers = seconds - column.origin
         else:
             numbers = self._round_numbers(count)
@@ -101,17 +116,27 @@ class Ruler:
         return np.unique([_roundest(*edge) for edge in edges])
 
 
-def _date_ticks(first: float, last: float, count: int) -> tuple[Floats, list[str]]:
-    locator = AutoDateLocator(tz=UTC, minticks=max(2, count // 2), maxticks=count + 1)
-    days = locator.tick_values(EPOCH + timedelta(seconds=first), EPOCH + timedelta(seconds=last))
-    seconds = np.array([num2date(day).timestamp() for day in days])
-    return seconds, ConciseDateFormatter(locator).format_ticks(days)
+def _date_ticks(first: float, last: float, count: int, column: Column) -> tuple[Floats, list[str]]:
+    """Round times on the column's own clock. Each label has its year, or follows one that has."""
+    zone = column.zone or UTC
+    locator = AutoDateLocator(tz=zone, minticks=max(2, count // 2), maxticks=count + 1)
+    start, end = ((EPOCH + timedelta(seconds=s)).astimezone(zone) for s in (first, last))
+    times = [t for t in num2date(locator.tick_values(start, end), zone) if start <= t <= end]
+    # How much of "2020-01-01 00:00:00.000000" it takes to write every tick.
+    texts = [time.replace(tzinfo=None).isoformat(" ", "microseconds") for time in times]
+    blank = "0000-01-01 00:00:00.000000"
+    size = next(n for n in (4, 7, 10, 16, 19, 23, 26) if all(t[n:] == blank[n:] for t in texts))
+    labels = [
+        text[11:size] if size > 10 and before[:10] == text[:10] else text[:size]
+        for before, text in zip(["", *texts], texts, strict=False)
+    ]
+    return np.array([time.timestamp() for time in times]), labels
 
 
-def _stretched(distinct: Floats, centre: float, count: int) -> Floats:
+def _stretched(distinct: Floats, weights: Indices, centre: float, count: int) -> Floats:
     """Numbers evenly spaced in asinh about ``centre``."""
     distances = np.abs(distinct - centre)
-    unit = np.quantile(distances[distances > 0], 0.15)
+    unit = np.quantile(distances, 0.15, weights=weights * (distances > 0), method="inverted_cdf")
     ends = np.arcsinh((distinct[[0, -1]] - centre) / unit)
     numbers = centre + unit * np.sinh(np.linspace(ends[0], ends[1], count))
     numbers = numbers.clip(distinct[0], distinct[-1])

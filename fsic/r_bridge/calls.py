@@ -125,11 +125,13 @@ def _screen(data: Any, adjust: str, target: Any = None, **options: Any) -> dict[
 
 def _matrix(first: Any, second: Any, effects: Any, pvalues: Any, missed: Any) -> dict[str, Any]:
     from fsic.plots.screen import pair_matrix
+    from fsic.plots.text import shortened
 
     found = pair_matrix(listed(first), listed(second), effects, pvalues, missed)
     return {
-        "rows": found.rows,
-        "columns": found.columns,
+        "rows": shortened(found.rows, 28),
+        "columns": shortened(found.columns, 28),
+        "note": found.note,
         "effects": found.effects,
         "missed": found.missed.astype(float),
     }

@@ -28,7 +28,7 @@ plot.fsic_screen <- function(x, ...) {
     pvalues = as.array(x$pvalue_adjusted), missed = as.array(as.double(x$missed_by_correlation))
   ))
   room <- 1.5 + 0.4 * min(28, max(nchar(c(shown$rows, shown$columns))))
-  old <- graphics::par(mar = c(room, room, 3, 1))
+  old <- graphics::par(mar = c(room + nzchar(shown$note), room, 3, 1))
   on.exit(graphics::par(old))
   graphics::image(
     0:ncol(shown$effects), 0:nrow(shown$effects), t(shown$effects), zlim = 0:1, axes = FALSE,
@@ -39,6 +39,7 @@ plot.fsic_screen <- function(x, ...) {
   graphics::points(which(t(shown$missed) == 1, arr.ind = TRUE) - 0.5, pch = 21, bg = "#ee7733")
   graphics::axis(1, seq_along(shown$columns) - 0.5, shown$columns, las = 2, tick = FALSE)
   graphics::axis(2, seq_along(shown$rows) - 0.5, shown$rows, las = 2, tick = FALSE)
+  graphics::mtext(shown$note, side = 1, line = room - 0.2, adj = 1, cex = 0.8)
   graphics::box()
   invisible(x)
 }
