@@ -203,7 +203,6 @@ def _margins(ordered: NDArray[Any], starts: Mask) -> list[Margin]:
     places = np.concatenate([np.flatnonzero(starts), [starts.size]])
     counts, ends = places[1:] - places[:-1], ordered.take([places[:-1], places[1:] - 1])
     columns = places.searchsorted(np.arange(0, starts.size + 1, starts.shape[1])).tolist()
-    least = ends[0]
     return [
         Margin(counts[a:b], ends[0, a + 1 : b], ends=ends[:, a:b]) for a, b in pairwise(columns)
     ]

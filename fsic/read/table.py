@@ -84,7 +84,7 @@ class Column:
         if self.kind == "duration":
             return dt.timedelta(seconds=number + self.origin)
         if self.kind == "time" and CALENDAR[0] < number + self.origin < CALENDAR[1]:
-            time = EPOCH + dt.timedelta(seconds=self.origin) + dt.timedelta(seconds=float(number))
+            time = EPOCH + dt.timedelta(seconds=number + self.origin)
             time = time.astimezone(self.zone) if self.zone else time.replace(tzinfo=None)
             return time.date() if self.is_date else time
         return number + int(self.origin)
@@ -97,7 +97,7 @@ class Column:
         if self.is_boolean and value in (0, 1):
             return str(bool(value))
         if self.kind == "time" and CALENDAR[0] < value < CALENDAR[1]:
-            time = self.value(round(value) - self.origin + 1e-3)
+            time = self.value(round(value) - self.origin)
             day, clock = time.isoformat()[:10], time.strftime("%H:%M:%S")
             is_day = resolution >= 86_400 or clock == "00:00:00"
             return day if is_day else f"{day} {clock} {time.strftime('%Z')}".strip()

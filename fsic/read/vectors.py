@@ -100,6 +100,7 @@ def _from_integers(values: NDArray[Any], column: Column) -> Vector:
     least, most = int(values.min()), int(values.max())
     if most - least > 2**-20 * max(-least, most):
         return Vector(column, values)
+    least -= least % 2048  # so that a float holds it exactly
     return Vector(replace(column, origin=float(least)), values - least)
 
 
