@@ -17,7 +17,7 @@ def spearman(
     """The correlation and its p-value. SciPy's would take as long as the pair's whole test."""
     from scipy.special import stdtr
 
-    if any(codes.margins[0].has_levels for codes in test.codes):
+    if not all(map(_has_order, test.codes)):
         return np.nan, np.nan
     (a, b), held, n = map(_standard_ranks, test.codes), test.design.held, test.codes[0].n
     if test.design.is_exchangeable:
@@ -34,6 +34,14 @@ def spearman(
     pvalue = resampling_test(test.design.scheme.general, job, None, stages=stages)[0].value
     # Resampling cannot follow a tail bound down, and must not seem to miss what is plain.
     return float(np.vdot(a, b)) / scale, 0.0 if pvalue <= 1 / stages[-1][0] else pvalue
+
+
+def _has_order(codes: Codes) -> bool:
+    """A missing value that is kept has no place in it."""
+    column = codes.table.columns[-1]
+    return not (
+        codes.margins[0].has_levels or column.is_indicator or column.labels != column.levels
+    )
 
 
 def _standard_ranks(codes: Codes) -> Floats:

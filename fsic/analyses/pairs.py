@@ -125,12 +125,14 @@ def _test_alone(options: Options, task: tuple[Any, Any, list[int]]) -> PairResul
             test = MultiscaleTest.of_codes(x, y, Design.exchangeable(x.n), rng, pool)
         else:
             try:
-                sample = paired({"x": x, "y": y} | options.others, "omit", options.serial)
+                tables = {"x": x, "y": y} | options.others
+                sample = paired(tables, options.nan_policy, options.serial)
                 sample, design = design_of(sample, options.serial, options.lags, options.periods)
             except (
                 ValueError
             ) as error:  # the whole table passed these checks, but these rows do not
                 return PairResult(0, note=str(error))
+            sample = sample.varying() or sample  # a number with gaps may vary only in those
             for table in (sample.x, sample.y):
                 if reason := obstacle(table, column := table.columns[0]):
                     return PairResult(0, note=f"{column.name} {reason} in the rows of this pair")
@@ -141,7 +143,8 @@ def _test_alone(options: Options, task: tuple[Any, Any, list[int]]) -> PairResul
                     design = adjusted(sample, design, rng, pool)
                 except ValueError as error:  # a column is among the covariates
                     return PairResult(0, note=str(error))
-                if labels := design.determined[0] + design.determined[1]:
+                sides = zip((sample.x, sample.y), design.determined, strict=True)
+                if labels := tuple(own[0] for t, own in sides if len(own) == len(t.columns)):
                     note = f"given all but determines {listed(labels)}"
                     return PairResult(design.n, pvalue=1.0, note=note)
             test = MultiscaleTest.of(sample, design, rng, pool)

@@ -36,13 +36,14 @@ class Plan:
 def plan_screen(data: Any, target: Any, adjust: str, options: Options) -> Plan:
     check_choice("adjust", adjust, ADJUSTMENTS)
     named = options.others | ({} if target is None else {"target": target})
+    check_choice("nan_policy", options.nan_policy, ("omit", "keep"))
     table, others, taken = _read(data, named)
     columns = {c.position: (table, c) for c in table.columns if c.position not in taken}
     pairs = _pairs(columns, others.pop("target", None))
     warn_of_variants(others)
     # A design that does not suit all the rows is refused at once.
     rows = Table((Column(""),), np.arange(table.n)[:, None])
-    sample = paired({"x": rows, "y": rows} | others, "omit")
+    sample = paired({"x": rows, "y": rows} | others, options.nan_policy)
     design_of(sample, options.serial, options.lags, options.periods or ())
     workers = Workers.for_jobs(options.workers, options.progress)
     options = replace(options, rng=options.seed, workers=None, **dict[str, Any](others))

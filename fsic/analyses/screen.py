@@ -9,7 +9,7 @@ from fsic.analyses.columns import encoded_columns
 from fsic.analyses.pairs import DESCRIBED, PairResult, results_of
 from fsic.analyses.plan import TARGET, Plan, plan_screen
 from fsic.engine.study import Options, Period
-from fsic.read.inspection import is_autocorrelated, obstacle, warn_of_row_order
+from fsic.read.inspection import CONSTANT, is_autocorrelated, obstacle, warn_of_row_order
 from fsic.read.sample import levels_by_appearance
 from fsic.read.series import FRAME_LIBRARIES, library_of
 from fsic.read.table import Table
@@ -29,13 +29,12 @@ def screen(
     lags: int = 0,
     period: Period = None,
     given: Any = None,
+    nan_policy: str = "omit",
     rng: Seed = None,
     workers: Any = None,
     progress: bool = True,
 ) -> Any:
     """Run the multiscale test on every column against a target, or on all pairs of columns.
-
-    Missing values are dropped pair by pair.
 
     Parameters
     ----------
@@ -48,6 +47,8 @@ def screen(
         discovery rate; ``"holm"`` controls the chance of any false discovery.
     strata, groups, given
         Values, or labels of columns of ``table``, which are then not screened.
+    nan_policy
+        ``"omit"`` drops missing values pair by pair; ``"keep"`` counts being missing as a value.
     n_resamples, serial, lags, period, rng, progress
         As for `nfsic_test`.
     workers
@@ -73,7 +74,7 @@ def screen(
     >>> fsic.screen(fsic.datasets.anes96(), "vote", rng=0).x[0]
     'PID'
     """
-    options = Options.among(locals(), nan_policy="omit")
+    options = Options.among(locals())
     return frame_like(table, run_screen(plan_screen(table, target, adjust, options))[1])
 
 
@@ -90,7 +91,10 @@ def run_screen(plan: Plan) -> tuple[list[tuple[int, int]], dict[str, Any]]:
             alone = table.only(column)
             table = alone if missing is None else alone.take(np.flatnonzero(~missing))
             (column,) = (table := with_text_parsed(levels_by_appearance(table))).columns
-            if not (reason := obstacle(table, column)):
+            reason = obstacle(table, column)
+            if reason == CONSTANT and missing is not None and plan.options.nan_policy == "keep":
+                reason = None
+            if not reason:
                 tables[j], present[j] = table if missing is None else alone, table
             if remarks := " and ".join(filter(None, [reason, disguise(column), variants(column)])):
                 notes[j] = f"{column.name} {remarks}"

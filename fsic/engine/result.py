@@ -101,16 +101,12 @@ class Result:
     @property
     def x_columns(self) -> tuple[Hashable, ...]:
         """The columns of x that carry the dependence, most important first."""
-        return (
-            tuple(c.label for c in self.finding.dependence.sample.x.columns) if self.finding else ()
-        )
+        return self.finding.dependence.sample.x.labels if self.finding else ()
 
     @property
     def y_columns(self) -> tuple[Hashable, ...]:
         """The columns of y that carry the dependence, most important first."""
-        return (
-            tuple(c.label for c in self.finding.dependence.sample.y.columns) if self.finding else ()
-        )
+        return self.finding.dependence.sample.y.labels if self.finding else ()
 
     @property
     def where(self) -> str | None:

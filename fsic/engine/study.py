@@ -1,6 +1,6 @@
 """What every test starts from: checked options and data, their design, one seed and the threads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -13,7 +13,7 @@ from fsic.explain.finding import Finding
 from fsic.read.containers import is_lazy
 from fsic.read.inspection import is_autocorrelated, testable, warn_of_row_order
 from fsic.read.parts import DaskParts, LocalParts, Parts
-from fsic.read.sample import Sample, paired, read_tables
+from fsic.read.sample import NAN_POLICIES, Sample, paired, read_tables
 from fsic.read.stream import SAMPLE_ROWS, stream_of
 from fsic.resample.products import Products
 from fsic.resample.pvalue import PValue, resampling_test
@@ -62,7 +62,7 @@ class Options:
         self.periods = _checked_periods(self.period)
         if not self.serial and (self.lags or self.periods):
             raise ValueError("lags and period apply only to time series. Pass serial=True as well.")
-        check_choice("nan_policy", self.nan_policy, ("raise", "omit"))
+        check_choice("nan_policy", self.nan_policy, NAN_POLICIES)
         self.progress, self.seed = check_flag("progress", self.progress), resolve_seed(self.rng)
 
     @property
@@ -111,6 +111,17 @@ class Study:
         sides = zip((self.sample.x, self.sample.y), self.design.determined, strict=True)
         return any(0 < len(labels) == len(table.columns) for table, labels in sides)
 
+    @property
+    def determined(self) -> tuple[Hashable, ...]:
+        """The columns that it leaves nothing of. For a number with gaps, that takes both parts."""
+        sides = zip((self.sample.x, self.sample.y), self.design.determined, strict=True)
+        return tuple(
+            label
+            for table, labels in sides
+            for label in dict.fromkeys(labels)
+            if labels.count(label) == sum(column.label == label for column in table.columns)
+        )
+
     def take(self, rows: Indices) -> "Study":
         whole, (x, y) = self.whole.take(rows), (self.sample.x.columns, self.sample.y.columns)
         sample = replace(whole, x=whole.x.select(x), y=whole.y.select(y))
@@ -141,10 +152,10 @@ class Study:
             n_dropped=self.whole.n_dropped,
             n_trimmed=self.n_trimmed,
             n_training=outcome.n_training,
-            x_names=tuple(column.label for column in self.whole.x.columns),
-            y_names=tuple(column.label for column in self.whole.y.columns),
-            given_names=tuple(column.label for column in given.columns) if given else (),
-            determined=self.design.determined[0] + self.design.determined[1],
+            x_names=self.whole.x.labels,
+            y_names=self.whole.y.labels,
+            given_names=given.labels if given else (),
+            determined=self.determined,
             adjusted=self.design.adjusted,
             lag=outcome.lag,
             finding=outcome.finding,
@@ -195,7 +206,7 @@ def _adjusted(study: Study) -> Study:
     from fsic.engine.given import adjusted, drifts  # loads SciPy
 
     study = replace(study, design=adjusted(study.sample, study.design, study.rng, study.workers))
-    if labels := study.design.determined[0] + study.design.determined[1]:
+    if labels := study.determined:
         outcome = "the p-value is 1" if study.is_determined else "only the other columns count"
         warn(f"given all but determines {listed(labels)}, so {outcome}.")
     elif drifts(study.design):

@@ -89,7 +89,8 @@ def nfsic_test(
     train_fraction
         The share of rows on which ``"optimized"`` tunes.
     nan_policy
-        ``"raise"``, or ``"omit"`` to drop the rows that have a missing value.
+        ``"raise"``; ``"omit"`` to drop the rows that have a missing value; or ``"keep"`` to count
+        being missing as a value of its own, in every argument.
     rng
         A seed, or anything else that ``numpy.random.default_rng`` takes, for repeatable results.
     workers

@@ -19,6 +19,9 @@ from fsic.runtime.arrays import Floats
 from fsic.runtime.checks import check_choice, check_count, check_nonnegative
 from fsic.runtime.workers import Workers
 
+#: A missing number is at no distance from a location, so these functions cannot keep it.
+COMPLETE = ("raise", "omit")
+
 
 def nfsic_statistic(
     x: Any,
@@ -52,6 +55,7 @@ def nfsic_statistic(
     20.303
     """
     gamma = check_nonnegative("gamma", gamma)
+    check_choice("nan_policy", nan_policy, COMPLETE)
     with Workers(workers) as pool:
         if is_lazy(x) or is_lazy(y):
             parts = DaskParts({"x": x, "y": y}, nan_policy)
@@ -81,6 +85,7 @@ def fsic_statistic(
     >>> round(fsic.fsic_statistic([0, 1, 2, 3, 4], [1, 0, 2, 4, 3], at), 4)
     0.0138
     """
+    check_choice("nan_policy", nan_policy, COMPLETE)
     with Workers(workers) as pool:
         if is_lazy(x) or is_lazy(y):
             parts = DaskParts({"x": x, "y": y}, nan_policy)
@@ -138,6 +143,7 @@ def witness(
     (16, 16)
     """
     gamma, size = check_nonnegative("gamma", gamma), check_count("size", size, least=2)
+    check_choice("nan_policy", nan_policy, COMPLETE)
     sample = read_sample(x, y, nan_policy)
     given = (None, None) if locations is None else bind(locations, sample)
     kernel = kernel or (locations.kernel if locations else "gaussian")

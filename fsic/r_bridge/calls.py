@@ -160,7 +160,7 @@ def _plan(
     source = _problem(problem, options) if problem else (x, y)
     if "power" in options:
         options["target"] = options.pop("power")
-    found = plan(source, test=getattr(fsic, test), nan_policy="omit", **options)
+    found = plan(source, test=getattr(fsic, test), **{"nan_policy": "omit"} | options)
     if not isinstance(found, fsic.Power):
         return found
     return {

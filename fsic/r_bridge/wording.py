@@ -15,6 +15,7 @@ R_WORDS = {
     "table has": "data has",
 }
 DOTTED = (
+    "nan_policy",
     "n_locations",
     "n_resamples",
     "n_features",

@@ -39,7 +39,7 @@ def testable(sample: Sample, level_shares: Mapping[tuple[str, int], float]) -> S
         kept = [c for c, reason in zip(table.columns, reasons, strict=True) if reason is None]
         for column, reason in zip(table.columns, reasons, strict=True):
             if column.is_text and (advice := disguise(column)):
-                if not kept and not are_codes(column.levels):  # a p-value of 1 would be wrong
+                if not kept and not are_codes(column.labels):  # a p-value of 1 would be wrong
                     raise ValueError(f"{column.subject(argument)} {advice}. Convert it first.")
                 warn(f"{column.subject(argument)} {advice}.")
             if reason == IDENTIFIER:

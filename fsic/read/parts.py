@@ -45,7 +45,8 @@ class LocalParts(Parts):
 
     def _fold(self, job: Job, merge: Merge, workers: Workers) -> Found:
         def run(part: tuple[int, slice]) -> Found:
-            return _run(job, part[0], {name: t.take(part[1]) for name, t in self._tables.items()})
+            tables = {name: table.take(part[1]) for name, table in self._tables.items()}
+            return _run(job, part[0], tables, self.nan_policy)
 
         return reduce(merge, workers.map(run, list(enumerate(slices(self.n, PART_ROWS)))))
 
@@ -63,16 +64,17 @@ class DaskParts(Parts):
         from dask import delayed
 
         shared = delayed(job, traverse=False)  # sent to each worker once
-        results = [delayed(_run)(shared, j, part) for j, part in enumerate(self._parts)]
+        run = delayed(_run)
+        results = [run(shared, j, part, self.nan_policy) for j, part in enumerate(self._parts)]
         while len(results) > 1:
             pairs = [results[j : j + 2] for j in range(0, len(results), 2)]
             results = [delayed(merge)(*pair) if len(pair) == 2 else pair[0] for pair in pairs]
         return results[0].compute()
 
 
-def _run(job: Job, index: int, part: Mapping[str, Any]) -> Found:
+def _run(job: Job, index: int, part: Mapping[str, Any], nan_policy: str) -> Found:
     with Workers(1):
-        sample = complete_rows(read_tables(part))
+        sample = complete_rows(read_tables(part), nan_policy)
         return job(index, sample) if sample.n else None, sample.missing
 
 

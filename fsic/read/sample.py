@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from fsic.read.containers import check_indexes, is_lazy, read
+from fsic.read.missing import with_missing_kept, without_repeated_indicators
 from fsic.read.table import Column, Table
 from fsic.read.text import with_text_parsed
 from fsic.runtime.arrays import Indices, Mask, Rows
 from fsic.runtime.checks import check_choice
 
 MIN_ROWS = 4
+NAN_POLICIES = ("raise", "omit", "keep")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,14 @@ class Sample:
     def template(self) -> Self:
         """One row, which keeps the columns' schemas and none of the user's memory."""
         return type(self)(self.x.snapshot(np.arange(1)), self.y.snapshot(np.arange(1)))
+
+    def with_missing_kept(self) -> Self:
+        """With missing values as values of their own."""
+        named = {"x": self.x, "y": self.y, **self.others}
+        tables = {name: with_missing_kept(table) for name, table in named.items()}
+        if "given" in tables:
+            tables |= without_repeated_indicators({k: tables[k] for k in ("x", "y", "given")})
+        return replace(self, x=tables.pop("x"), y=tables.pop("y"), others=tables)
 
     def varying(self) -> Self | None:
         """Without the constant columns, or None if that empties a side."""
@@ -76,7 +86,7 @@ def read_tables(arguments: Mapping[str, Any]) -> dict[str, Table]:
 
 def paired(tables: Mapping[str, Table], nan_policy: str, serial: bool = False) -> Sample:
     """The complete rows. The text of x, y and given is parsed, but never labels of rows."""
-    sample = complete_rows(tables)
+    sample = complete_rows(tables, nan_policy)
     check_missing(sample.missing, nan_policy)
     if sample.n < MIN_ROWS:
         after = ""
@@ -89,19 +99,21 @@ def paired(tables: Mapping[str, Table], nan_policy: str, serial: bool = False) -
     if "given" in sample.others:
         given = with_text_parsed(sample.others["given"])
         sample = replace(sample, others={**sample.others, "given": given})
-    return replace(sample, x=x, y=y)
+    sample = replace(sample, x=x, y=y)
+    return sample.with_missing_kept() if nan_policy == "keep" else sample
 
 
-def complete_rows(tables: Mapping[str, Table]) -> Sample:
+def complete_rows(tables: Mapping[str, Table], nan_policy: str = "omit") -> Sample:
+    """With ``"keep"`` all rows count, and their gaps stay marked until any text is parsed."""
     tables = {name: table.checked() for name, table in tables.items()}
-    if tables["x"].device != tables["y"].device:
+    if tables["x"].device != tables["y"].device or nan_policy == "keep":
         tables = {name: table.on_host() for name, table in tables.items()}
     n, missing, masks = tables["x"].n, Counter[str](), []
     for name, table in tables.items():
         for column, mask in table.missing_rows():
             missing[column.subject(name)] += int(mask.sum())
             masks.append(mask)
-    if masks:
+    if masks and nan_policy != "keep":
         kept = np.flatnonzero(~np.logical_or.reduce(masks))
         tables = {name: table.take(kept) for name, table in tables.items()}
     tables = {name: levels_by_appearance(table) for name, table in tables.items()}
@@ -129,12 +141,13 @@ def _in_place(tables: Mapping[str, Table]) -> Sample:
 
 
 def check_missing(missing: Counter[str], nan_policy: str) -> None:
-    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    check_choice("nan_policy", nan_policy, NAN_POLICIES)
     if missing and nan_policy == "raise":
         column, count = next(iter(missing.items()))
         raise ValueError(
             f"{column} has {count} missing value{'s' * (count > 1)}. "
-            'Pass nan_policy="omit" to drop the rows that have any.'
+            'Pass nan_policy="omit" to drop the rows that have any, or nan_policy="keep" to count '
+            "being missing as a value."
         )
 
 
@@ -145,12 +158,14 @@ def levels_by_appearance(table: Table) -> Table:
     columns, data, n = list(table.columns), dict(table.data), table.n
     for j in np.flatnonzero(table.is_category):
         column, codes = columns[j], table.values(columns[j])
-        first = np.full(len(column.levels), n)
-        np.minimum.at(first, codes, np.arange(n))
+        first, rows = np.full(len(column.levels) or 1, n), np.arange(n)
+        rows[table.missing.get(column.position, slice(0))] = n
+        np.minimum.at(first, codes, rows)
         order = first.argsort()
         levels = tuple(column.levels[code] for code in order[: np.count_nonzero(first < n)])
         columns[j], data[column.position] = replace(column, levels=levels), order.argsort()[codes]
-    return Table(tuple(columns), data)
+        data[column.position][table.missing.get(column.position, slice(0))] = 0
+    return Table(tuple(columns), data, table.missing)
 
 
 def row_codes(table: Table) -> Indices:

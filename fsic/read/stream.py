@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fsic.read.inspection import is_autocorrelated, warn_of_row_order
+from fsic.read.missing import with_missing_kept
 from fsic.read.parts import Parts
 from fsic.read.sample import MIN_ROWS, Sample, levels_by_appearance
-from fsic.read.table import Column, Table
+from fsic.read.table import INDICATOR_OFFSET, Column, Table
 from fsic.read.text import Parser, parsed, parser_for, with_text_parsed
 from fsic.runtime.arrays import Indices, Mask
 from fsic.runtime.workers import Workers
@@ -31,22 +32,32 @@ class Schema(NamedTuple):
     #: By position: how text is parsed, and the codes of the levels that are rarest in the sample.
     parsers: dict[int, Parser]
     rarest: dict[int, Indices]
+    #: By position: the number that stands for a missing value, where those are kept.
+    fills: dict[int, float]
 
     @classmethod
-    def of_sample(cls, table: Table, parsers: dict[int, Parser]) -> "Schema":
+    def of_sample(cls, table: Table, parsers: dict[int, Parser], gaps: dict[int, Mask]) -> "Schema":
+        """``table`` has its ``gaps`` filled."""
+        fills = {j: table.data[j][mask.argmax()] for j, mask in gaps.items()}
         counts = {
             c.position: np.bincount(table.values(c).astype(int)) for c in table.columns if c.levels
         }
         rarest: dict[int, Indices] = {
             j: np.flatnonzero(k == k[k > 0].min()) for j, k in counts.items()
         }
-        return cls(table.columns, parsers, rarest)
+        return cls(table.columns, parsers, rarest, fills)
 
     def of(self, table: Table) -> Table:
         """A part's columns, as numbers of the whole stream's."""
         own, data = {column.position: column for column in table.columns}, {}
         for column in self.columns:
             j = column.position
+            if column.is_indicator:
+                data[j] = table.missing.get(j - INDICATOR_OFFSET, np.zeros(table.n, bool)) * 1.0
+                continue
+            if j in table.missing and table.missing[j].all():  # and so of no known kind
+                data[j] = np.full(table.n, self.fills.get(j, 0))
+                continue
             part = table.only(own[j])
             if j in self.parsers and own[j].is_text:
                 try:
@@ -65,6 +76,8 @@ class Schema(NamedTuple):
                 data[j] = self._codes(source.levels, column)[part.values(source).astype(int)]
             else:
                 data[j] = part.host_numbers()[:, 0] + (source.origin - column.origin)
+            if j in table.missing:
+                data[j][table.missing[j]] = self.fills.get(j, 0)
         return Table(self.columns, data)
 
     def _codes(self, levels: Sequence[str], column: Column) -> Indices:
@@ -111,19 +124,23 @@ def stream_of(parts: Parts, seed: int, workers: Workers) -> Stream:
     if drifts and not found[0].sample.others:  # covariates may account for the drift
         warn_of_row_order()
     shares = {
-        key: _n_distinct([part.hashes[key] for part in found]) / sum(sizes)
-        for key in found[0].hashes
+        key: _n_distinct([part.hashes[key] for part in found if key in part.hashes]) / sum(sizes)
+        for key in set().union(*(part.hashes for part in found))
     }
     others = {n: _stacked([p.sample.others[n] for p in found]) for n in found[0].sample.others}
     sample = Sample(x, y, {n: table for n, (table, _) in others.items()}, parts.n - sum(sizes))
     drawn = np.flatnonzero(np.concatenate([part.is_drawn for part in found]))
     sample = sample.take(_completed(sample, drawn))
     x, y = levels_by_appearance(sample.x), levels_by_appearance(sample.y)
-    schemas = Schema.of_sample(x, x_parsers), Schema.of_sample(y, y_parsers)
     tables = {name: levels_by_appearance(table) for name, table in sample.others.items()}
-    given = Schema.of_sample(tables["given"], others["given"][1]) if others else None
-    sample = replace(sample, x=x, y=y, others=tables)
-    return Stream(parts, sum(sizes), sample, *schemas, shares, given)
+    sample = replace(sample, x=x, y=y, others=tables).with_missing_kept()
+    x_schema = Schema.of_sample(sample.x, x_parsers, x.missing)
+    y_schema = Schema.of_sample(sample.y, y_parsers, y.missing)
+    given = None
+    if others:
+        z = sample.others["given"]
+        given = Schema.of_sample(z, others["given"][1], tables["given"].missing)
+    return Stream(parts, sum(sizes), sample, x_schema, y_schema, shares, given)
 
 
 def _survey(total: int, seed: int, index: int, part: Sample) -> list[_Part]:
@@ -147,7 +164,7 @@ def _survey(total: int, seed: int, index: int, part: Sample) -> list[_Part]:
             part.n,
             Sample(x, y, others),
             np.arange(len(rows)) < count,
-            all(map(is_autocorrelated, first)),
+            all(is_autocorrelated(with_missing_kept(table)) for table in first),
             hashes,
         )
     ]
@@ -156,7 +173,7 @@ def _survey(total: int, seed: int, index: int, part: Sample) -> list[_Part]:
 def _completed(sample: Sample, drawn: Indices) -> Indices:
     """The drawn rows, and one more for each level they lack and each column they leave constant."""
     found = [np.zeros(0, dtype=int)]
-    for table in (sample.x, sample.y, *sample.others.values()):
+    for table in map(with_missing_kept, (sample.x, sample.y, *sample.others.values())):
         for column in table.columns:
             values = table.values(column)
             if 0 < len(column.levels) <= FEW_LEVELS:
@@ -169,22 +186,28 @@ def _completed(sample: Sample, drawn: Indices) -> Indices:
 
 def _stacked(tables: list[Table]) -> tuple[Table, dict[int, Parser]]:
     """The parts' rows as one table. Text is parsed once, by what all the parts hold."""
-    columns = tuple(
-        replace(
-            versions[0],
-            levels=tuple(dict.fromkeys(level for column in versions for level in column.levels)),
-            origin=min(column.origin for column in versions),
-        )
-        for versions in zip(*(table.columns for table in tables), strict=True)
-    )
-    alike = [Schema(columns, {}, {}).of(table) for table in tables]
-    table = Table(columns, {c.position: np.hstack([t.values(c) for t in alike]) for c in columns})
-    parsers = {}
+    missing = {
+        j: np.hstack([table.missing.get(j, np.zeros(table.n, bool)) for table in tables])
+        for j in set().union(*(table.missing for table in tables))
+    }
+    columns = tuple(_common(tables, k) for k in range(len(tables[0].columns)))
+    alike = [Schema(columns, {}, {}, {}).of(table) for table in tables]
+    data = {c.position: np.hstack([table.values(c) for table in alike]) for c in columns}
+    table, parsers = Table(columns, data, missing), {}
     for column in columns:
-        if column.is_text and (parse := parser_for(column.levels)):
+        if column.is_text and column.levels and (parse := parser_for(column.levels)):
             table, parsers[column.position] = parsed(table, column, parse), parse
     table = table.snapshot(np.arange(table.n))  # times become seconds, as they do in every part
     return table, parsers
+
+
+def _common(tables: list[Table], k: int) -> Column:
+    """The k-th column, as the parts that have any values of it agree."""
+    versions = [
+        t.columns[k] for t in tables if not np.all(t.missing.get(t.columns[k].position, False))
+    ] or [tables[0].columns[k]]
+    levels = tuple(dict.fromkeys(level for column in versions for level in column.levels))
+    return replace(versions[0], levels=levels, origin=min(column.origin for column in versions))
 
 
 def _hashes(levels: Sequence[str]) -> Indices:

@@ -30,6 +30,8 @@ EXACT_INTEGERS = 2**53
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 #: The seconds since then at which Python's calendar starts and ends, less a day for time zones.
 CALENDAR = (-62_135_510_400, 253_402_214_400)
+#: An indicator of missing values stands this far past the position of its column.
+INDICATOR_OFFSET = 2**30
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,26 @@ class Column:
     is_date: bool = field(default=False, compare=False)
     zone: dt.tzinfo | None = field(default=None, compare=False)
     originals: Mapping[str, Hashable] = field(default_factory=dict, compare=False)
+    #: Whether it only marks where the column of the same label is missing (see ``read.missing``).
+    is_indicator: bool = False
 
     @property
     def name(self) -> str:
-        return str(self.label)
+        return f"{self.label} missing" if self.is_indicator else str(self.label)
+
+    @property
+    def indicator(self) -> "Column":
+        position = self.position + INDICATOR_OFFSET
+        return Column(
+            self.label, named=self.named, position=position, is_boolean=True, is_indicator=True
+        )
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The levels, less any that stands for a missing value."""
+        if None not in self.originals.values():
+            return self.levels
+        return tuple(level for level in self.levels if self.originals.get(level, level) is not None)
 
     @property
     def is_category(self) -> bool:
@@ -150,6 +168,17 @@ class Table:
     def missing_rows(self) -> list[tuple[Column, Mask]]:
         return [(c, self.missing[c.position]) for c in self.columns if c.position in self.missing]
 
+    def filled(self, column: Column) -> Mask | None:
+        """The rows in which a number only stands in for a missing value, if it has any."""
+        marks = self.data.get(column.indicator.position) if isinstance(self.data, dict) else None
+        return None if marks is None else marks.astype(bool)
+
+    @property
+    def labels(self) -> tuple[Hashable, ...]:
+        """Those of the user's columns, for which an indicator stands too."""
+        owners = {c.position - INDICATOR_OFFSET * c.is_indicator: c.label for c in self.columns}
+        return tuple(owners.values())
+
     def values(self, column: Column) -> Array:
         """A column as stored, at full precision. Never write to it."""
         if isinstance(self.data, dict):
@@ -191,7 +220,7 @@ class Table:
         """A copy of a few rows, on the host, that holds no reference to the user's data."""
         vectors = zip(self.columns, self.host_numbers(rows).T, strict=True)
         data = {c.position: v.astype(int) if c.is_category else v for c, v in vectors}
-        return type(self)(self.columns, data)
+        return type(self)(self.columns, data, self._missing_in(rows))
 
     def only(self, column: Column) -> Self:
         """One column on the host, with no reference to the others."""
@@ -208,8 +237,13 @@ class Table:
             data = {position: values[rows] for position, values in self.data.items()}
         else:
             data = take_rows(self.data, rows)
-        missing = {position: mask[rows] for position, mask in self.missing.items()}
-        return replace(self, data=data, missing={p: m for p, m in missing.items() if m.any()})
+        return replace(self, data=data, missing=self._missing_in(rows))
+
+    def _missing_in(self, rows: Rows) -> dict[int, Mask]:
+        masks = (
+            ((c.position, mask[rows]) for c, mask in self.missing_rows()) if self.missing else ()
+        )
+        return {position: mask for position, mask in masks if mask.any()}
 
     @cached_property
     def _positions(self) -> list[int]:

@@ -49,7 +49,7 @@ LOOKALIKES = {
 def with_text_parsed(table: Table) -> Table:
     """The table, with its text as numbers or dates wherever it plainly spells them."""
     for column in table.columns:
-        if column.is_text and (parse := parser_for(column.levels)):
+        if column.is_text and column.levels and (parse := parser_for(column.levels)):
             table = parsed(table, column, parse)
     return table
 
@@ -81,15 +81,16 @@ def are_codes(levels: Sequence[str]) -> bool:
 
 def disguise(column: Column) -> str | None:
     """Advice for text that looks like numbers or dates, but could not be read as such."""
-    if not column.is_text or (len(column.levels) <= FEW_LEVELS and are_codes(column.levels)):
+    labels = column.labels
+    if not column.is_text or (len(labels) <= FEW_LEVELS and are_codes(labels)):
         return None
-    first = [level.strip() for level in column.levels[:INSPECTED_LEVELS]]
+    first = [label.strip() for label in labels[:INSPECTED_LEVELS]]
     for what, pattern in LOOKALIKES.items():
         # A few labels with digits, such as "1st" and "2+", are an ordinary category.
         fewest = 2 if what == "dates" else 6
         if sum(bool(pattern.fullmatch(label)) for label in first) >= max(0.8 * len(first), fewest):
             parse = _date if what == "dates" else _quantity_parser(first[:1]) or float
-            odd = next((v for v in column.levels if not _accepts(parse, v)), column.levels[0])
+            odd = next((v for v in labels if not _accepts(parse, v)), labels[0])
             return f"holds {what} as text, such as {odd!r}, which are categories until converted"
     return None
 

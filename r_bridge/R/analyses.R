@@ -2,7 +2,8 @@
 
 fsic_screen <- function(data, target = NULL, adjust = "bh", strata = NULL, groups = NULL,
                         serial = FALSE, lags = 0, n.resamples = NULL, seed = NULL,
-                        workers = NULL, progress = interactive(), period = NULL, given = NULL) {
+                        workers = NULL, progress = interactive(), period = NULL, given = NULL,
+                        nan.policy = "omit") {
   tables <- screen_tables(data, serial, list(
     target = check_found(target, substitute(target), "target"),
     strata = check_found(strata, substitute(strata), "strata"),
@@ -11,7 +12,8 @@ fsic_screen <- function(data, target = NULL, adjust = "bh", strata = NULL, group
   ))
   options <- list(
     adjust = if (is.character(adjust)) tolower(adjust) else adjust, serial = serial, lags = lags,
-    period = period, n.resamples = n.resamples, workers = workers, progress = progress
+    period = period, n.resamples = n.resamples, workers = workers, progress = progress,
+    nan.policy = nan.policy
   )
   columns <- lapply(ask("screen", c(tables, with_seed(options, seed))), function(column) {
     column <- as.vector(column)

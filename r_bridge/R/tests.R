@@ -57,7 +57,7 @@ rdc_test.formula <- formula_method(rdc_test.default)
 
 run <- function(action, x, y, labels, own, ..., n.resamples = NULL, strata = NULL, groups = NULL,
                 serial = FALSE, lags = 0, period = NULL, seed = NULL, workers = NULL,
-                progress = interactive(), covariates = NULL) {
+                progress = interactive(), nan.policy = "omit", covariates = NULL) {
   if (...length()) fail("There is no option '", c(names(list(...)), "")[1], "'. See ?", action, ".")
   check_found(strata, substitute(strata), "strata")
   check_found(groups, substitute(groups), "groups")
@@ -65,7 +65,7 @@ run <- function(action, x, y, labels, own, ..., n.resamples = NULL, strata = NUL
   y <- if (!missing(y)) y
   options <- c(own, list(
     n.resamples = n.resamples, serial = serial, lags = lags, period = period, workers = workers,
-    progress = progress, nan.policy = "omit"
+    progress = progress, nan.policy = nan.policy
   ))
   data <- encode_sample(x, y, c(labels, covariates$label), strata, groups, serial, covariates$values)
   data.name <- if (is.null(y)) labels[1] else paste(labels, collapse = " and ")

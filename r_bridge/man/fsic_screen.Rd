@@ -1,12 +1,11 @@
 \name{fsic_screen}
 \alias{fsic_screen}
 \title{Screen a Table for Dependence}
-\description{Runs the multiscale test on every column against a target, or on all pairs of columns.
-Missing values are dropped pair by pair.}
+\description{Runs the multiscale test on every column against a target, or on all pairs of columns.}
 \usage{
 fsic_screen(data, target = NULL, adjust = "bh", strata = NULL, groups = NULL,
   serial = FALSE, lags = 0, n.resamples = NULL, seed = NULL, workers = NULL,
-  progress = interactive(), period = NULL, given = NULL)
+  progress = interactive(), period = NULL, given = NULL, nan.policy = "omit")
 }
 \arguments{
 \item{data}{A data frame, a matrix, a multivariate time series or a table of counts. Classes are read
@@ -14,6 +13,8 @@ fsic_screen(data, target = NULL, adjust = "bh", strata = NULL, groups = NULL,
 \item{target}{A column's name or number, or one column of values.}
 \item{adjust}{\code{"bh"}, \code{"by"} or \code{"holm"}; see \code{\link[stats]{p.adjust}}.}
 \item{strata, groups, given}{Values, or names of columns of \code{data}, which are then not screened.}
+\item{nan.policy}{\code{"omit"} drops missing values pair by pair, and \code{"keep"} counts being
+  missing as a value.}
 \item{serial, lags, period, n.resamples, seed, workers, progress}{As for \code{\link{nfsic_test}}.}
 }
 \value{A data frame with a row for each pair, the clearest first: \code{x}, \code{y}, \code{n},

@@ -50,6 +50,8 @@ nfsic_test(x, ...)
   \item{\code{lags}}{With \code{serial}, how many rows to look ahead and behind.}
   \item{\code{period}}{With \code{serial}, the lengths in rows of the cycles to hold fixed. By
     default they are found in the data; \code{FALSE} holds none.}
+  \item{\code{nan.policy}}{\code{"omit"} drops and counts the rows that have a missing value.
+    \code{"keep"} counts being missing as a value of its own, and \code{"raise"} stops.}
   \item{\code{n.resamples}}{The least number of resamples. By default, resampling stops once the
     answer is plain.}
   \item{\code{seed}}{A whole number. By default it is drawn from R's generator, so
@@ -59,7 +61,7 @@ nfsic_test(x, ...)
   }}
 }
 \details{
-Rows with a missing value are dropped and counted. The first call starts Python, and the very first
+The first call starts Python, and the very first
 installs what it needs.
 
 A look-up that gives \code{NULL}, such as \code{strata = d$typo}, is an error. \code{NULL} itself, or
