@@ -20,7 +20,7 @@ PENALTY = 1e-4
 
 
 def power(found: Record, weights: dict[str, float], softness: float = 1e-9) -> float:
-    classes = pair_weights(found.x_kinds, found.y_kinds, weights).ravel()[found.classes]
+    classes = pair_weights(found.x_kinds, found.y_kinds, 0, weights).ravel()[found.classes]
     observed, null = (np.log(terms @ np.float32(classes) + 1e-9) for terms in found[-2:])
     # The mean of the order statistics around the critical one moves smoothly with the weights.
     rank = round(ALPHA * len(null))

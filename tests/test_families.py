@@ -129,7 +129,7 @@ def power(problem, seed=0):
     """The share of samples whose statistic exceeds those of all resamples."""
     rng, options = np.random.default_rng(seed), {"n_resamples": 127, "workers": 1}
     results = (fsic.nfsic_test(**options | problem(rng), rng=rng) for _ in range(TRIALS))
-    return np.mean([result.pvalue <= 1 / (result.n_resamples + 1) for result in results])
+    return np.mean([result.pvalue < 2 / (result.n_resamples + 1) for result in results])
 
 
 @contextmanager

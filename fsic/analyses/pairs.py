@@ -22,6 +22,7 @@ from fsic.read.sample import paired
 from fsic.read.table import Table
 from fsic.runtime.arrays import Floats, Indices, batches, slices
 from fsic.runtime.workers import Workers
+from fsic.search.family import Shuffled
 
 #: This many pairs with the same two margins share one null distribution.
 SHARED = 8
@@ -102,13 +103,26 @@ def _test_alike(null: Floats, seed: int, pairs: list[tuple[Codes, Codes]]) -> li
     rng, design = np.random.default_rng(seed), Design.exchangeable(pairs[0][0].n)
     with Workers(1) as pool:
         tests = [MultiscaleTest.of_codes(x, y, design, rng, pool) for x, y in pairs]
-        found = zip(tests, tests[0].run_pairings(_as_pairings(pairs), null), strict=True)
-        return [_result(test, seen, pvalue.value, rng) for test, (pvalue, seen) in found]
+        pairings, searches, results = _as_pairings(pairs, rng), tests[0].searches, []
+        found = tests[0].run_pairings(pairings, null), searches.are_promising(pairings, rng)
+        for test, (pvalue, seen), is_promising in zip(tests, *found, strict=True):
+            if is_promising:  # but a p-value within the reach of resamples survives no adjustment
+                pvalue, seen = test.searched(pvalue, seen, rng, pool, most=0)
+            else:
+                pvalue = searches.discounted(pvalue)
+            results.append(_result(test, seen, pvalue.value, rng))
+        return results
 
 
-def _as_pairings(pairs: list[tuple[Codes, Codes]]) -> Indices:
+def _as_pairings(pairs: list[tuple[Codes, Codes]], rng: np.random.Generator) -> Indices:
     """Pairs with the same margins are all pairings of the rows of the first."""
-    orders = {codes: codes.matrix[:, 0].argsort(kind="stable") for codes in set(chain(*pairs))}
+
+    def order(codes: Codes) -> Indices:
+        rows = shuffle[Shuffled(codes, shuffle, rng).order(0)]
+        return rows[codes.matrix[rows, 0].argsort(kind="stable")]
+
+    shuffle = rng.permutation(pairs[0][0].n)
+    orders = {codes: order(codes) for codes in set(chain(*pairs))}
     first_x, first_y = (orders[codes] for codes in pairs[0])
     pairings, partners = np.empty((len(pairs), len(first_x)), dtype=np.intp), first_y.copy()
     for pairing, (x, y) in zip(pairings, pairs, strict=True):

@@ -10,10 +10,10 @@ import numpy as np
 
 from fsic.combine.weights import pair_weights
 from fsic.features.blocks import Block, FeatureMap, Side
-from fsic.features.marginal import LINEAR, SQUARE
+from fsic.features.marginal import LINEAR
 from fsic.runtime.arrays import Floats, ranges
 
-#: The budget, and what is left of it at least after the squares.
+#: The budget, and what is left of it at least after the essential blocks.
 MAX_PRODUCTS, MIN_PRODUCTS = 50_000, 20_000
 #: A pair of blocks must carry at least this share of the weight for each product that it costs.
 MIN_DENSITY = 5e-6
@@ -22,9 +22,9 @@ MIN_DENSITY = 5e-6
 class Components:
     """Those of the pairs of blocks that give the most weight for their cost, within a budget."""
 
-    def __init__(self, x: Side, y: Side, linear_share: float = 0.0) -> None:
+    def __init__(self, x: Side, y: Side, n: int, linear_share: float = 0.0) -> None:
         """The class of the linear kernels gets ``linear_share`` of the weight beyond its own."""
-        pairs, weights = _affordable(x, y)
+        pairs, weights = _affordable(x, y, n)
         self.x, self.y = (
             (Side.keeping if side.counts is None else _cached_keeping)(side, frozenset(blocks))
             for side, blocks in zip((x, y), zip(*pairs, strict=True), strict=True)
@@ -82,26 +82,33 @@ class Components:
 _cached_keeping = lru_cache(maxsize=128)(Side.keeping)  # so that a column's tables are made once
 
 
-def _affordable(x: Side, y: Side) -> tuple[list[tuple[Block, Block]], Floats]:
+def _affordable(x: Side, y: Side, n: int) -> tuple[list[tuple[Block, Block]], Floats]:
     """The pairs of blocks, and the weights of the pairs of kinds."""
-    weights = pair_weights(x.kinds, y.kinds)
+    weights = pair_weights(x.kinds, y.kinds, n)
     carried = _kinds_held(x) @ weights @ _kinds_held(y).T
-    costs = np.outer([a.width for a in x.blocks], [b.width for b in y.blocks])
-    density, linear = carried / carried.sum() / costs, int(costs[0, 0])
-    # The linear features of all columns always meet each other, and the other side's squares.
-    x_first, y_first = ([s.span(b) == s.span(s.blocks[0]) for b in s.blocks] for s in (x, y))
-    x_square, y_square = ([b.kinds[0] == SQUARE for b in side.blocks] for side in (x, y))
-    squares = np.outer(x_first, y_square) | np.outer(x_square, y_first)
-    budget = max(MAX_PRODUCTS - 2 * linear * squares.any(), MIN_PRODUCTS)
-    always, cutoff = np.outer(x_first, y_first) | squares, MIN_DENSITY / max(1, linear / 1000)
-    # A factor may show as a principal component on one wide side, and only faintly on the other.
-    x_wide, y_wide = ([b.kinds[0] == ("principal", 1) for b in side.blocks] for side in (x, y))
-    always |= np.outer(x_first, y_wide) | np.outer(x_wide, y_first)
+    sizes = np.outer([a.width for a in x.blocks], [b.width for b in y.blocks])
+    density, costs = carried / carried.sum() / sizes, np.outer(_new_widths(x), _new_widths(y))
+    x_linear, y_linear = ([s.span(b) == s.span(s.blocks[0]) for b in s.blocks] for s in (x, y))
+    x_essential, y_essential = ([block.is_essential for block in s.blocks] for s in (x, y))
+    essential = np.outer(x_linear, y_essential) | np.outer(x_essential, y_linear)
+    budget = max(MAX_PRODUCTS - costs[essential].sum(), MIN_PRODUCTS)
+    always = essential | np.outer(x_linear, y_linear)
     costs[always], density[always] = 0, np.inf
+    cutoff = MIN_DENSITY / max(1, sizes[0, 0] / 1000)
     # Pairs of equal density stand or fall together, so that x and y are treated alike.
     spent = (density.ravel() >= density[..., None] * (1 - 1e-9)) @ costs.ravel()
     chosen = np.argwhere((spent <= budget) & (density >= cutoff)).tolist()
     return [(x.blocks[i], y.blocks[j]) for i, j in chosen], weights
+
+
+def _new_widths(side: Side) -> list[int]:
+    """Blocks of one map are nested, so each costs only the features that it adds."""
+    reached: dict[FeatureMap, int] = defaultdict(int)
+    widths = []
+    for block in side.blocks:
+        widths.append(max(block.width - reached[block.features], 0))
+        reached[block.features] += widths[-1]
+    return widths
 
 
 def _kinds_held(side: Side) -> Floats:

@@ -23,7 +23,9 @@ WEIGHTS: dict[str, float] = json.loads(FILE.read_bytes())
 RESPONSES = {LINEAR: "mean response", SQUARE: "spread response"}
 
 
-def pair_weights(x: list[Kind], y: list[Kind], weights: Mapping[str, float] = WEIGHTS) -> Floats:
+def pair_weights(
+    x: list[Kind], y: list[Kind], n: int, weights: Mapping[str, float] = WEIGHTS
+) -> Floats:
     """For each of x's distinct kinds with each of y's, in order of their first appearance."""
 
     def terms(kinds: list[Kind]) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -11,7 +11,8 @@ from fsic.combine.components import Components
 from fsic.combine.moments import KernelMoments
 from fsic.combine.statistic import CombinedStatistic, Leading
 from fsic.engine.design import Design
-from fsic.explain.dependence import ROWS, Dependence, SideRows, dependence_of
+from fsic.engine.searches import Searched, Searches
+from fsic.explain.dependence import ROWS, Dependence, SideRows, dependence_of, pattern_dependence
 from fsic.features.blocks import Side
 from fsic.features.joint import several_columns
 from fsic.features.marginal import single_column
@@ -25,6 +26,8 @@ from fsic.resample.streamed import StreamedFlips, StreamedSide
 from fsic.residualise.held import Held
 from fsic.runtime.arrays import TASK_VALUES, Features, Floats, Indices, like, subsample
 from fsic.runtime.workers import Workers
+from fsic.search.family import Pattern
+from fsic.search.probes import MAX_RESAMPLES
 
 #: From so many rows, a thread for each side outweighs the GIL: for several columns, and for one.
 THREADED_ROWS, THREADED_SINGLE_ROWS = 4000, 20_000
@@ -39,6 +42,11 @@ class Observed(NamedTuple):
     products: list[Floats]
     leading: Leading
     lag: int = 0
+    #: If a search found more than T did.
+    pattern: Pattern | None = None
+
+    def with_pattern(self, pattern: Pattern | None) -> "Observed":
+        return self._replace(pattern=pattern, lag=pattern.lag) if pattern else self
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +80,9 @@ class MultiscaleTest:
         # Map each side to features, and choose the pairs of kernels.
         a, b = both(lambda side: _features((x, y), side, design), [0, 1])
         is_tabulated = a.counts is not None and b.counts is not None
-        components = (_cached_components if is_tabulated else Components)(a, b, design.linear_share)
+        components = (_cached_components if is_tabulated else Components)(
+            a, b, n, design.linear_share
+        )
         # Residualise them.
         held = design.held.rest
         (f, x_moments), (g, y_moments) = (both if x.n < BUSY_ROWS else map)(
@@ -115,7 +125,28 @@ class MultiscaleTest:
 
         job = Job(self.products, self.statistic, rng, workers)
         pvalue, draw = resampling_test(self.design.scheme, job, n_resamples, bound, stages)
-        return pvalue, observed(draw)
+        return self.searched(pvalue, observed(draw), rng, workers)
+
+    @cached_property
+    def searches(self) -> Searches:
+        (x, y), components = self.codes, self.statistic.components
+        sides = (
+            Searched(x, components.x, self.products.x),
+            Searched(y, components.y, self.products.y),
+        )
+        return Searches(sides, self.design)
+
+    def searched(
+        self,
+        pvalue: PValue,
+        seen: Observed,
+        rng: np.random.Generator,
+        workers: Workers,
+        most: int = MAX_RESAMPLES,
+    ) -> tuple[PValue, Observed]:
+        """From T's result to the test's. The searches get at ``most`` so many resamples."""
+        pvalue, pattern = self.searches.combined(pvalue, rng, workers, most)
+        return pvalue, seen.with_pattern(pattern)
 
     def run_pairings(self, pairings: Indices, null: Floats) -> Iterable[tuple[PValue, Observed]]:
         """Test many pairings of these two margins against one sorted null distribution."""
@@ -131,18 +162,26 @@ class MultiscaleTest:
         return self.design.scheme.sampler(Job(self.products, self.statistic, rng, workers))(count)
 
     def observe(self, rng: np.random.Generator, workers: Workers) -> Observed:
-        return self._observed(self.draw(1, rng, workers))
+        """Without any resampling."""
+        seen = self._observed(self.draw(1, rng, workers))
+        bound = PValue(self.statistic.tail_bound(seen.leading))
+        return seen.with_pattern(self.searches.linked(bound, rng, workers)[1])
 
     def explain(self, seen: Observed, rng: np.random.Generator, max_rows: int = ROWS) -> Dependence:
         """What the test saw, on a few of its rows."""
-        if not self.design.holds_nothing:
+        if pattern := seen.pattern and seen.pattern.thinned(max_rows, rng):
+            x_rows, y_rows = pattern.rows
+        elif not self.design.holds_nothing:
             pairs = self.design.held.pairs(seen.lag)
             x_rows, y_rows = pairs[:, subsample(pairs.shape[1], max_rows, rng)]
         else:
             x_rows = y_rows = subsample(self.codes[0].n, max_rows, rng)
         x = SideRows(self.codes[0], self.products.x, x_rows)
         y = SideRows(self.codes[1], self.products.y, y_rows)
-        found = dependence_of(self.statistic, seen.products, seen.leading, x, y)
+        if pattern:
+            found = pattern_dependence(pattern, self.design.n, x, y)
+        else:
+            found = dependence_of(self.statistic, seen.products, seen.leading, x, y)
         if self.design.holds_nothing:
             return found
         held = self.design.held

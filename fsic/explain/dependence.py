@@ -10,9 +10,10 @@ from fsic.combine.statistic import CombinedStatistic, Leading
 from fsic.features.blocks import Block
 from fsic.features.margins import Codes
 from fsic.read.sample import Sample
-from fsic.read.table import Column, Table
+from fsic.read.table import Table
 from fsic.residualise.held import Held
-from fsic.runtime.arrays import Features, Floats, Indices, on_host, ranks
+from fsic.runtime.arrays import Features, Floats, Indices, on_host
+from fsic.search.family import Pattern
 
 #: The most that a ``Dependence`` holds, and the directions that it keeps of each component.
 ROWS, COMPONENTS, COLUMNS, RANK = 2048, 6, 128, 4
@@ -154,10 +155,19 @@ def dependence_of(
     a, b = _values(x, x_parts), _values(y, y_parts)
     trust = terms * [max(component.signal, 1e-6) for component in components]
     a *= np.concatenate([part.singular_values * t for part, t in zip(x_parts, trust, strict=True)])
-    x_table, x_shares = _columns(x, x_parts, terms, b)
-    y_table, y_shares = _columns(y, y_parts, terms, a)
+    x_table, x_shares = _columns(x, x_parts, terms)
+    y_table, y_shares = _columns(y, y_parts, terms)
     first, few = components[0], Sample(x_table, y_table)
     return Dependence(first.statistic, first.effect_size(), few, a, b, x_shares, y_shares)
+
+
+def pattern_dependence(pattern: Pattern, n: int, x: SideRows, y: SideRows) -> Dependence:
+    """The same for what a search found among n rows."""
+    f, g = ((values - values.mean()) / (values.std() or 1.0) for values in pattern.features)
+    r = float(np.clip(f @ g / len(f), -1, 1))
+    (x_table, x_shares), (y_table, y_shares) = map(_foremost, (x, y), pattern.shares)
+    few, a, b = Sample(x_table, y_table), r * f[:, None], g[:, None]
+    return Dependence(n * r * r, abs(r), few, a, b, x_shares, y_shares)
 
 
 def _values(side: SideRows, parts: list[Directions]) -> Floats:
@@ -167,33 +177,20 @@ def _values(side: SideRows, parts: list[Directions]) -> Floats:
     )
 
 
-def _columns(
-    side: SideRows, parts: list[Directions], terms: Floats, partners: Floats
-) -> tuple[Table, Floats]:
+def _columns(side: SideRows, parts: list[Directions], terms: Floats) -> tuple[Table, Floats]:
     """The columns that matter, most important first, and their shares."""
     table = side.codes.table
     if len(table.columns) == 1:
         return table.snapshot(side.rows), np.ones(1)
-    shares = terms @ np.array([part.shares(side.codes) for part in parts])
-    if parts[0].moments.side.is_sketched:
-        # The columns of one sum have equal shares, until each is set against the other side.
-        top = np.argsort(-shares, kind="stable")[:COLUMNS]
-        rows = table.select(table.columns[j] for j in top).snapshot(side.rows)
-        links = shares[top] * [_f_ratio(rows, column, partners[:, 0]) for column in rows.columns]
-        links[links < 0.3 * links.max()] = 0
-        shares[top] = links * shares[top].sum() / (links.sum() or 1.0)
+    return _foremost(side, terms @ np.array([part.shares(side.codes) for part in parts]))
+
+
+def _foremost(side: SideRows, shares: Floats) -> tuple[Table, Floats]:
+    table = side.codes.table
     order = np.argsort(-shares, kind="stable")[:COLUMNS]
     order = order[shares[order] >= 0.1 * min(shares.max(), 4 * shares.mean())]
     kept = table.select(table.columns[j] for j in order).snapshot(side.rows)
     return kept, shares[order] / max(shares.sum(), 1e-300)
-
-
-def _f_ratio(table: Table, column: Column, partner: Floats) -> float:
-    """How far the partner's mean differs between a column's levels or octiles."""
-    values = table.values(column)
-    bins = values if column.is_category else (8 * ranks(values)).astype(int)
-    sizes, sums = np.bincount(bins), np.bincount(bins, partner - partner.mean())
-    return float(np.mean(sums[sizes > 0] ** 2 / sizes[sizes > 0]))
 
 
 def _leading_svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:

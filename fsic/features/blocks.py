@@ -63,6 +63,8 @@ class Block:
     weights: Floats | None = None
     #: Whether the features within each kernel are known to be uncorrelated.
     orthogonal: bool = True
+    #: Whether it meets the other side's linear features, whatever that costs.
+    is_essential: bool = False
 
     @classmethod
     def singles(cls, features: FeatureMap, kind: Kind) -> Self:
@@ -76,6 +78,9 @@ class Block:
         for row, kernel in zip(weights, kernels, strict=True):
             row[kernel.start : kernel.stop] = kernel.weights
         return cls(features, weights.shape[1], [k.kind for k in kernels], weights, orthogonal)
+
+    def essential(self) -> Self:
+        return replace(self, is_essential=True)
 
     def sum_rows(self, squares: Array) -> Array:
         """Each kernel's weighted sum over the features, which lie along the last axis but one."""
@@ -134,6 +139,15 @@ class Side:
         k = kernel - first
         return block, np.eye(1, block.width, k)[0] if block.weights is None else block.weights[k]
 
+    def features_of(self, *kinds: Kind) -> Indices:
+        """Where the features of the kernels of these kinds lie among the side's."""
+        is_used = np.zeros(self.width, dtype=bool)
+        for block in self.blocks:
+            if any(wanted := [kind in kinds for kind in block.kinds]):
+                used = wanted if block.weights is None else block.weights[wanted].any(axis=0)
+                is_used[self.span(block)] |= used
+        return np.flatnonzero(is_used)
+
     def batch(self, codes: Array, rows: Indices | None = None) -> Batch:
         batch = Batch(codes, None, rows)
         return batch._replace(scores=self.scores.compute(batch)) if self.scores else batch
@@ -173,7 +187,8 @@ def merged(blocks: Iterable[Block], scores: FeatureMap) -> Iterator[Block]:
         for block, first in side.first_kernels.items():
             own = np.eye(block.width) if block.weights is None else block.weights
             weights[first : first + len(own), side.span(block)] = own
-        yield Block(side.features, side.width, side.kinds, weights, orthogonal=False)
+        is_essential = any(block.is_essential for block in run)
+        yield Block(side.features, side.width, side.kinds, weights, False, is_essential)
 
 
 def joined(maps: Iterable[FeatureMap], scores: FeatureMap | None = None) -> FeatureMap:

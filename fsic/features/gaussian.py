@@ -10,6 +10,9 @@ from fsic.runtime.arrays import Array, Floats, Indices, like, namespace
 #: The smooth kernel's locations, and how many of their principal components it keeps.
 SMOOTH_LOCATIONS, SMOOTH_FEATURES = 48, 24
 K_MEANS_STEPS, K_MEANS_ROWS = 3, 512
+#: So many modes are chosen among so many rows, by their distances to so many others.
+MODES, MODE_CANDIDATES, MODE_ROWS = 3, 192, 1024
+MODE_NEIGHBOURS = 7
 RIDGE = 0.003
 
 
@@ -26,12 +29,12 @@ class Space:
         """Every so many rows, less those that repeat a point."""
         return step * np.flatnonzero(np.diff(self._distinct[::step], prepend=-1))
 
-    def gaussians(self, centres: Floats, variance: float) -> Callable[[Batch], Array]:
+    def gaussians(self, centres: Floats, variance: float | Floats) -> Callable[[Batch], Array]:
         """exp(-|point - centre|² / (2 variance)), with the square expanded."""
         metric, projects = self.metric, self.metric.ndim == 2
         scales = np.ones(metric.shape[1], dtype=np.float32) if projects else metric
-        slopes = (centres * scales / variance).T.copy()
-        halves = (scales**2 / (2 * variance))[:, None]
+        slopes = (centres * scales).T.copy() / variance
+        halves = scales[:, None] ** 2 / (2 * variance)
         offsets = (centres**2).sum(axis=1) / (2 * variance)
 
         def compute(batch: Batch) -> Array:
@@ -57,6 +60,29 @@ def landmark_blocks(kind: Kind, space: Space, count: int) -> Iterator[Block]:
         yield whitened_block(kind, space.gaussians(centres, variance), space.sample, space.loadings)
 
 
+def mode_blocks(space: Space) -> Iterator[Block]:
+    """A Gaussian feature at each of the few places where rows crowd most, for their surroundings.
+
+    A small, tight cluster has too few rows to draw a k-means centre.
+    """
+    points = space.points[:: -(-len(space.points) // MODE_ROWS)]
+    candidates = points[:: -(-len(points) // MODE_CANDIDATES)]
+    distances = candidates @ (-2 * points.T) + (points * points).sum(axis=1)
+    distances += (candidates * candidates).sum(axis=1, keepdims=True)
+    ordered = np.sort(distances, axis=1)
+    near, far = ordered[:, MODE_NEIGHBOURS], ordered[:, max(len(points) // 10, 3 * MODE_NEIGHBOURS)]
+    crowding, modes = (far - near) / (np.abs(far) + 0.01 * far.mean() + 1e-3), list[np.intp]()
+    while len(modes) < MODES and crowding[best := crowding.argmax()] > 0.1:
+        modes.append(best)
+        crowding[distances[best, :: -(-len(points) // MODE_CANDIDATES)] < far[best]] = 0
+    if modes:
+        is_near = (distances[modes] <= near[modes, None]).astype(np.float32)
+        centres = is_near @ points / is_near.sum(axis=1, keepdims=True)
+        raw = space.gaussians(centres, (far - near / 2)[modes] / 6)
+        scales = np.diag((raw(space.sample).std(axis=0) + 1e-6) ** -1)
+        yield Block.singles(_mixed(raw, scales, space.loadings), ("mode", "each"))
+
+
 def smooth_blocks(space: Space) -> Iterator[Block]:
     """Nyström features of the Gaussian kernel of median width, which HSIC uses."""
     rows = space.distinct_rows(max(1, len(space.points) // SMOOTH_LOCATIONS))[:SMOOTH_LOCATIONS]
@@ -71,6 +97,7 @@ def smooth_blocks(space: Space) -> Iterator[Block]:
     features = _mixed(raw, nystrom @ vectors[:, kept] / np.sqrt(values[kept]), space.loadings)
     # The root of the spectrum lies between HSIC's kernel and the whitened one.
     kernels = [Kernel(("gaussian", "root"), weights=np.sqrt(values[kept] / values[-1]))]
+    kernels.append(Kernel(("gaussian", "plain"), weights=values[kept] / values[-1]))
     yield Block.of(features, kernels, orthogonal=True)
 
 

@@ -13,6 +13,7 @@ SCORE_PRODUCTS, MIN_SCORES, MAX_SCORES = 2**16, 256, 2048
 #: So many landmarks, for sides with at most so many scores.
 LANDMARKS = {16: MAX_SCORES, 48: 12, 128: 6}
 MAX_QUADRATIC, MAX_RADIAL_COLUMNS, MAX_UNSKETCHED = 210, 4, 4096
+MIN_MODE_ROWS = 100
 COVARIANCE = ("covariance", "plain")
 
 
@@ -32,7 +33,8 @@ def several_columns(codes: Codes, other_columns: int) -> Side:
             scaled = bases.indicators(j).tables[0] * _level_scales(bases.shares(j))
             linear.append(Lookup.of(j, scaled))
         scores, scales = bases.feature_map(linear, max_scores), np.ones(max_scores)
-        blocks = [Block.singles(scores, marginal.LINEAR), Block.of(scores, [Kernel(COVARIANCE)])]
+        # Sums of columns suit only what is spread over them. Single links are left to a search.
+        blocks, graded = [Block.of(scores, [Kernel(COVARIANCE)])], graded[:0]
         if n_scores <= MAX_UNSKETCHED:
             blocks.append(polynomial.wide_principal_block(bases.feature_map(linear), codes))
     rows = on_host(codes(codes.fit_rows))
@@ -41,15 +43,16 @@ def several_columns(codes: Codes, other_columns: int) -> Side:
 
     variances, axes = polynomial.principal_axes(space.points - space.points.mean(axis=0))
     blocks += polynomial.principal_blocks(scores, scales, variances, axes)
-    second_powers = [bases.powers(graded, slice(1, 2))] if len(graded) else []
-    squares = [bases.feature_map([lookup], max_scores) for lookup in second_powers]
-    blocks += (Block.singles(features, marginal.SQUARE) for features in squares)
+    squares = [bases.feature_map([bases.powers(graded, slice(1, 2))])] if len(graded) else []
+    blocks += (Block.singles(features, marginal.SQUARE).essential() for features in squares)
     products = [polynomial.product_block(scores, order) for order in polynomial.MAX_PRODUCTS]
     blocks += filter(None, products)
     blocks += marginal.cosine_blocks(bases, numbers, codes.n)
     if 0 < len(graded) <= MAX_RADIAL_COLUMNS:
         radial = bases.feature_map([bases.radial(j) for j in graded])
         blocks.append(Block.singles(radial, marginal.RADIAL))
+    if scores.width > 2 and codes.n >= MIN_MODE_ROWS:
+        blocks += gaussian.mode_blocks(space)
     blocks = list(merged(blocks, scores))
 
     if products[0]:

@@ -14,7 +14,7 @@ SINGLE_SCALES = {4: (4,), 12: (6, 9), 32: (16, 32), 64: (64,)}
 #: Those kernels for each of several columns, and the most features that their block may have.
 SHARED_SCALES = (((2, 4), 1024), ((6, 9), 512), ((16,), 128))
 LINEAR, SQUARE, CUBIC = ("linear", "score"), ("polynomial", 2), ("polynomial", 3)
-BEND, DECAYING = ("polynomial", "bend"), ("cosine", "decaying")
+BEND, DECAYING = ("polynomial", "bend"), ("distance", "column")
 RADIAL, LEVEL, CHI_SQUARED = ("radial", "column"), ("level", "each"), ("category", "all")
 
 
@@ -47,6 +47,12 @@ def cosine_blocks(bases: Bases, numbers: Indices, n: int) -> Iterator[Block]:
             for start, size in zip(starts, sizes, strict=True)
             if low < size
         ]
+        if not reached:
+            decays = [np.arange(1.0, size + 1) ** -2 for size in sizes]
+            kernels += [
+                Kernel(DECAYING, j, j + len(w), w) for j, w in zip(starts, decays, strict=True)
+            ]
+            kernels.append(Kernel(("distance", "additive"), weights=np.concatenate(decays)))
         yield Block.of(bases.feature_map(lookups), kernels, orthogonal=True)
 
 

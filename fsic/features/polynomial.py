@@ -45,6 +45,12 @@ def principal_blocks(
     yield Block.of(features, kernels, min(features.width, 5), orthogonal=True)
     kernels = [Kernel(("covariance", "whitened"), 1)]
     kernels += [Kernel(("principal", 8), 1, 9)] * (len(variances) > 10)
+    # The lesser half of the directions is taken to be noise, as in factor analysis.
+    half = len(variances) // 2
+    noise = ((scales**2).sum() - variances[:half].sum()) / (len(scales) - half)
+    if half > 1 and variances[0] > 2 * noise:
+        reliabilities = np.maximum(1 - 1.5 * noise / variances, 0)
+        kernels.append(Kernel(("factor", "reliable"), 1, weights=reliabilities))
     yield Block.of(features, kernels, orthogonal=True)
 
 
@@ -63,7 +69,8 @@ def wide_principal_block(scores: FeatureMap, codes: Codes) -> Block:
     loadings = (axes[:, :8] ** 2).T.astype(np.float32) @ scores.loadings
     compute = scores.compute  # the scores' own loadings are large, and need not be kept
     features = FeatureMap(lambda batch: compute(batch) @ like(rotation, batch.codes), loadings)
-    return Block.of(features, [Kernel(("principal", k), 0, k) for k in (1, 4, 8)])
+    # A factor may show as a principal component on one wide side, and only faintly on the other.
+    return Block.of(features, [Kernel(("principal", k), 0, k) for k in (1, 4, 8)]).essential()
 
 
 def product_block(scores: FeatureMap, order: int) -> Block | None:

@@ -41,6 +41,7 @@ def staged(
     stages: Stages = STAGES,
     tail_bound: Callable[[Draw], float] | None = None,
     bound_rank: float = 0.0,
+    decisive: float = DECISIVE,
 ) -> tuple[PValue, Draw]:
     """Resample in growing stages, and stop as soon as the answer is plain.
 
@@ -56,7 +57,7 @@ def staged(
         pvalue = bounded(
             rank_pvalues(found.statistics[:1], null).item(), len(null), bound, bound_rank
         )
-        if pvalue.value > unremarkable > 0 or (pvalue.is_bound and pvalue.value <= DECISIVE):
+        if pvalue.value > unremarkable > 0 or (pvalue.is_bound and pvalue.value <= decisive):
             break
     return pvalue, found
 

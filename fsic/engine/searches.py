@@ -1,0 +1,226 @@
+"""Which searches a test makes, and how they and the statistic T share its α."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fsic.engine.design import Design
+from fsic.features.blocks import Side
+from fsic.features.marginal import CHI_SQUARED, LEVEL, LINEAR, SQUARE
+from fsic.features.margins import Codes
+from fsic.resample.flips import SignFlips
+from fsic.resample.permutations import Permutations
+from fsic.resample.products import Tabulated
+from fsic.resample.pvalue import DECISIVE, SMALLEST, PValue
+from fsic.resample.scheme import Scheme
+from fsic.runtime.arrays import (
+    Features,
+    Floats,
+    Indices,
+    batches,
+    like,
+    midranks,
+    namespace,
+    on_host,
+    subsample,
+)
+from fsic.runtime.workers import Workers
+from fsic.search import links
+from fsic.search.family import Family, Pattern, Shuffled
+from fsic.search.grid import Grid, ranks_of
+from fsic.search.neighbours import Neighbours
+from fsic.search.parity import Parity
+from fsic.search.probes import MAX_RESAMPLES, Probe, Probes, Responses
+from fsic.search.spectrum import FineSpectrum, Spectrum
+from fsic.search.tails import Shape, power_sums
+
+#: A search's p-value counts up to this, so larger ones of T lose next to nothing.
+REACH = 0.1
+#: The most rows that families search: of two single columns, of more, and of a device.
+MAX_SINGLE_ROWS, MAX_ROWS, MAX_DEVICE_ROWS = 2**20, 2**16, 2**13
+#: The flips of fewer units cannot give a p-value that is small enough.
+MIN_UNITS = 12
+#: Up to so many linear responses, their squares join them, with this weight beside 1.
+MAX_SQUARED, SQUARE_WEIGHT = 4, 0.25
+#: Under a design, a column is searched if it has this correlation with what is left of it.
+MIN_LEFT, CHECKED_ROWS = 0.5, 512
+
+
+class Searched(NamedTuple):
+    """One side of a test."""
+
+    codes: Codes
+    side: Side
+    features: Features
+
+
+class Plan(NamedTuple):
+    family: type[Family]
+    side: int
+    columns: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Searches:
+    sides: tuple[Searched, Searched]
+    design: Design
+
+    @cached_property
+    def shares(self) -> dict[type[Family], float]:
+        return {plan.family: plan.family.share for plan in self._plans}
+
+    def discounted(self, pvalue: PValue) -> PValue:
+        """T's p-value, once the searches have had their share of α."""
+        share = sum(self.shares.values()) + links.SHARE * self._is_wide
+        return pvalue._replace(
+            value=min(pvalue.value / (1 - share), pvalue.value + share * REACH, 1)
+        )
+
+    def combined(
+        self, pvalue: PValue, rng: np.random.Generator, workers: Workers, most: int = MAX_RESAMPLES
+    ) -> tuple[PValue, Pattern | None]:
+        """The least p-value after Bonferroni's correction, with its pattern if it is a search's."""
+        best, pattern = self.linked(self.discounted(pvalue), rng, workers)
+        if not self._plans or best.value <= DECISIVE:
+            return best, pattern
+        probes, share = self.probes(rng), sum(self.shares.values())
+        found = probes.pvalue(needed := share * min(best.value, REACH), rng, workers, most)
+        if found.value >= needed:
+            return best, pattern
+        value = max(found.value / share, self._scheme.smallest_pvalue)
+        return found._replace(value=value), probes.pattern()
+
+    def linked(
+        self, pvalue: PValue, rng: np.random.Generator, workers: Workers
+    ) -> tuple[PValue, Pattern | None]:
+        """The same, for the links among wide sides' columns alone."""
+        if not self._is_wide:
+            return pvalue, None
+        codes = self.sides[0].codes, self.sides[1].codes
+        bound, pattern = links.Links(codes, self.design.held, self._scheme, workers).search(rng)
+        if bound / links.SHARE >= min(pvalue.value, REACH):
+            return pvalue, None
+        value = max(bound / links.SHARE, self._scheme.smallest_pvalue, SMALLEST)
+        return pvalue._replace(value=value, is_bound=True), pattern
+
+    def are_promising(self, pairings: Indices, rng: np.random.Generator) -> list[bool]:
+        """For many pairings of the rows: whether a search might find something in each."""
+        if not self._plans or pairings.shape[1] > self._max_rows:
+            return [bool(self._plans)] * len(pairings)
+        probes = self.probes(rng)
+        statistics = probes.paired(probes.rows.argsort()[pairings[:, probes.rows]])
+        return list(statistics > -np.log(sum(self.shares.values()) * REACH))
+
+    def probes(self, rng: np.random.Generator) -> Probes:
+        n, total = self.sides[0].codes.n, sum(self.shares.values())
+        rows = rng.choice(n, min(n, self._max_rows), replace=False)
+        x, y = shuffled = [Shuffled(side.codes, rows, rng) for side in self.sides]
+        responses = {k: self._responses(1 - k, rows) for k in {plan.side for plan in self._plans}}
+        probes, counts = [], Counter(plan.family for plan in self._plans)
+        for family, k, columns in self._plans:
+            own = responses[k]
+            if family is Grid:
+                own = own._replace(
+                    values=ranks_of(y)[None].astype(np.float32), log_shares=np.zeros(1)
+                )
+            share = family.share / counts[family] / total
+            probes.append(Probe(family(shuffled[k], columns), k, own, share))
+        return Probes(probes, rows, (len(x.codes.margins), len(y.codes.margins)), self._scheme)
+
+    @cached_property
+    def _plans(self) -> list[Plan]:
+        if isinstance(self._scheme, SignFlips) and self._scheme.n_units < MIN_UNITS:
+            return []
+        plans, is_plain = [], self.design.holds_nothing and type(self._scheme) is Permutations
+        families = Spectrum if is_plain else FineSpectrum, Neighbours, Parity
+        for k, (codes, side, _) in enumerate(self.sides):
+            if not side.is_sketched and (count := len(self._weights[1 - k])):
+                columns = self._left(k)
+                plans += [Plan(f, k, f.columns_of(codes, columns, count)) for f in families]
+        only = np.zeros(1, dtype=int)
+        if is_plain and all(len(Grid.columns_of(side.codes, only, 1)) for side in self.sides):
+            plans.append(Plan(Grid, 0, only))
+        return [plan for plan in plans if len(plan.columns)]
+
+    @cached_property
+    def _weights(self) -> list[dict[int, float]]:
+        """For each side, the features that serve as its responses, and their weights."""
+        found = []
+        for _, side, _ in self.sides:
+            linear = side.features_of(LINEAR, LEVEL, CHI_SQUARED).tolist()
+            squares = side.features_of(SQUARE).tolist() if len(linear) <= MAX_SQUARED else []
+            found.append(dict.fromkeys(linear, 1.0) | dict.fromkeys(squares, SQUARE_WEIGHT))
+        return found
+
+    @property
+    def _is_wide(self) -> bool:
+        return any(side.side.is_sketched for side in self.sides)
+
+    @cached_property
+    def _scheme(self) -> Scheme:
+        """A stream is searched in its sample, whose rows are exchangeable."""
+        return Permutations(self.design.held.n) if self.design.stream else self.design.scheme
+
+    @property
+    def _max_rows(self) -> int:
+        if self.sides[0].codes.table.device:
+            return MAX_DEVICE_ROWS
+        is_single = all(isinstance(side.features, Tabulated) for side in self.sides)
+        return MAX_SINGLE_ROWS if is_single else MAX_ROWS
+
+    def _left(self, k: int) -> Indices:
+        """The columns that the design leaves much of.
+
+        Only the responses are residualised. So a search along any other column would follow what is
+        held fixed, and find whatever the other side's regression on that has missed.
+        """
+        codes = self.sides[k].codes
+        if isinstance(self._scheme, Permutations):  # which are exact, whatever is searched
+            return np.arange(len(codes.margins))
+        pairs = self.design.held.pairs(0)[k]
+        rows = pairs[subsample(len(pairs), CHECKED_ROWS, np.random.default_rng(0))]
+        places = zip(codes.margins, on_host(codes(rows)).T, strict=True)
+        ranks = np.array([midranks(margin.counts)[column] for margin, column in places])
+        left = self._features(k, self.sides[k].side.features_of(LINEAR, LEVEL, CHI_SQUARED), rows)
+        correlations = _standardised(ranks) @ _standardised(left.T).T / len(rows)
+        return np.flatnonzero((correlations**2).sum(axis=1) > MIN_LEFT**2)
+
+    def _responses(self, k: int, rows: Indices) -> Responses:
+        """Side k's, against some rows of the other, at each lag."""
+        wanted, weights = map(np.array, zip(*self._weights[k].items(), strict=True))
+        lags, partners = self._scheme.lags, [rows]
+        if not self.design.holds_nothing:
+            partners = []
+            for pairs in map(self.design.held.pairs, lags):
+                partner = np.full(self.design.held.n, -1)
+                partner[pairs[1 - k]] = pairs[k]
+                partners.append(partner[rows])
+        parts = [self._features(k, wanted, np.maximum(p, 0)).T * (p >= 0) for p in partners]
+        values = _standardised(np.concatenate(parts))
+        return Responses(
+            values,
+            [partner for partner in partners for _ in wanted],
+            Shape.of(len(rows), *power_sums(values.T)).coarseness.astype(np.float32),
+            np.log(np.tile(weights / weights.sum() / len(lags), len(lags))),
+            np.tile(self.sides[k].side.features.loadings[wanted], (len(lags), 1)),
+            np.repeat(lags, len(wanted)).tolist(),
+        )
+
+    def _features(self, k: int, wanted: Indices, rows: Indices) -> Floats:
+        _, side, features = self.sides[k]
+        if isinstance(features, Tabulated):
+            table = like(side.table[:, wanted].copy(), features.table)
+            return np.asarray(on_host(replace(features, table=table)(rows)))
+        parts = (features(rows[part]) for part in batches(len(rows), side.width, 2**20))
+        taken = (namespace(part).take(part, like(wanted, part), axis=1) for part in parts)
+        return np.concatenate([*map(on_host, taken)])
+
+
+def _standardised(values: Floats) -> Floats:
+    """Along the last axis, on which they come to lie side by side."""
+    values = np.ascontiguousarray(values)
+    values = values - values.mean(axis=-1, keepdims=True)
+    return np.asarray(values / np.sqrt((values * values).mean(axis=-1, keepdims=True) + 1e-12))
