@@ -258,7 +258,7 @@ def test_missing_values_raise_or_are_dropped_in_pairs(x, whole):
         (with_gaps(X.tolist(), "n/a"), "x mixes kinds of values, such as 'n/a'"),
         ([[1, 2], [3]], "rows of x differ in length"),
         ("age", "x must be a list"),
-        (pl.LazyFrame({"a": X}), "collect"),
+        ({"a": pl.LazyFrame({"a": X})}, "one query"),
     ],
     ids=range(12),
 )

@@ -10,6 +10,7 @@ import numpy as np
 from fsic.analyses.adjustment import ADJUSTMENTS
 from fsic.engine.design import design_of
 from fsic.engine.study import Options
+from fsic.read.containers import is_query
 from fsic.read.inspection import warn_of_variants
 from fsic.read.sample import MIN_ROWS, paired, read_tables
 from fsic.read.table import Column, Table
@@ -55,7 +56,8 @@ def _read(data: Any, arguments: dict[str, Any]) -> tuple[Table, dict[str, Table]
     values = {
         name: value
         for name, value in arguments.items()
-        if isinstance(value, Sized | Table) and not isinstance(value, str | bytes | list | tuple)
+        if (isinstance(value, Sized | Table) or is_query(value))
+        and not isinstance(value, str | bytes | list | tuple)
     }
     others = read_tables({"table": data} | values)
     table, taken = others.pop("table"), set()

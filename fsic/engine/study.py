@@ -10,9 +10,8 @@ import numpy as np
 from fsic.engine.design import Design, design_of
 from fsic.engine.result import LEVEL, Result, listed
 from fsic.explain.finding import Finding
-from fsic.read.containers import is_lazy
 from fsic.read.inspection import is_autocorrelated, testable, warn_of_row_order
-from fsic.read.parts import DaskParts, LocalParts, Parts
+from fsic.read.parts import LocalParts, Parts, parts_or_tables
 from fsic.read.sample import NAN_POLICIES, Sample, paired, read_tables
 from fsic.read.stream import SAMPLE_ROWS, stream_of
 from fsic.resample.products import Products
@@ -63,6 +62,8 @@ class Options:
         if not self.serial and (self.lags or self.periods):
             raise ValueError("lags and period apply only to time series. Pass serial=True as well.")
         check_choice("nan_policy", self.nan_policy, NAN_POLICIES)
+        if self.given is not None:
+            import scipy.linalg  # noqa: F401 (its BLAS must be loaded before the threads limit it)
         self.progress, self.seed = check_flag("progress", self.progress), resolve_seed(self.rng)
 
     @property
@@ -216,11 +217,12 @@ def _adjusted(study: Study) -> Study:
 
 def _read(x: Any, y: Any, options: Options, streams: bool) -> Sample | Parts:
     arguments = {"x": x, "y": y} | options.others
-    if streams and (is_lazy(x) or is_lazy(y)):
-        parts = DaskParts(arguments, options.nan_policy)
-        if parts.n > SAMPLE_ROWS:
-            return parts
-    tables = read_tables(arguments)
+    if not streams:
+        tables = read_tables(arguments)
+    elif isinstance(found := parts_or_tables(arguments, options.nan_policy, SAMPLE_ROWS), Parts):
+        return found
+    else:
+        tables = found
     if options.serial or options.others.keys() & {"strata", "given"}:
         # Their regressions run on the host, and the data are far smaller than their features.
         tables = {name: table.on_host() for name, table in tables.items()}

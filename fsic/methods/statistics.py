@@ -11,9 +11,8 @@ from fsic.locations.locations import Locations
 from fsic.locations.moments import moments, streamed_moments, witness_at
 from fsic.locations.surfaces import Surfaces, surfaces
 from fsic.locations.widths import WIDTH_ROWS, median_widths
-from fsic.read.containers import is_lazy
-from fsic.read.parts import DaskParts
-from fsic.read.sample import read_sample
+from fsic.read.parts import Parts, parts_or_tables
+from fsic.read.sample import paired, read_sample
 from fsic.read.table import Table
 from fsic.runtime.arrays import Floats
 from fsic.runtime.checks import check_choice, check_count, check_nonnegative
@@ -37,7 +36,7 @@ def nfsic_statistic(
     Parameters
     ----------
     x, y, nan_policy, workers
-        As for `nfsic_test`. Dask collections are streamed, in one pass.
+        As for `nfsic_test`. Dask collections and long queries are streamed, in one pass.
     locations
         Where the joint distribution is compared with its margins.
     gamma
@@ -57,10 +56,9 @@ def nfsic_statistic(
     gamma = check_nonnegative("gamma", gamma)
     check_choice("nan_policy", nan_policy, COMPLETE)
     with Workers(workers) as pool:
-        if is_lazy(x) or is_lazy(y):
-            parts = DaskParts({"x": x, "y": y}, nan_policy)
-            return streamed_moments(parts, locations, pool).nfsic(gamma)
-        sample = read_sample(x, y, nan_policy)
+        if isinstance(data := parts_or_tables({"x": x, "y": y}, nan_policy), Parts):
+            return streamed_moments(data, locations, pool).nfsic(gamma)
+        sample = paired(data, nan_policy)
         return moments(sample, *bind(locations, sample), pool).nfsic(gamma)
 
 
@@ -87,11 +85,10 @@ def fsic_statistic(
     """
     check_choice("nan_policy", nan_policy, COMPLETE)
     with Workers(workers) as pool:
-        if is_lazy(x) or is_lazy(y):
-            parts = DaskParts({"x": x, "y": y}, nan_policy)
-            found = streamed_moments(parts, locations, pool).witness
+        if isinstance(data := parts_or_tables({"x": x, "y": y}, nan_policy), Parts):
+            found = streamed_moments(data, locations, pool).witness
         else:
-            sample = read_sample(x, y, nan_policy)
+            sample = paired(data, nan_policy)
             found = witness_at(sample, *bind(locations, sample), pool)
     return float(np.mean(found**2))
 

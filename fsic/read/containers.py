@@ -12,6 +12,9 @@ from fsic.read.table import Column, Table, is_plain
 from fsic.read.vectors import table_of
 from fsic.runtime.arrays import is_numpy, is_sparse
 
+#: The most values of one argument that are loaded from a query or a Dask collection.
+MAX_LOADED = 100_000_000
+
 
 def read(data: Any, argument: str) -> Table:
     """Read the value of the argument so named. Missing values are marked, and text stays text."""
@@ -24,6 +27,8 @@ def read(data: Any, argument: str) -> Table:
         return from_rpy2(data, argument)
     if library == "narwhals":
         return read(data.to_native(), argument)
+    if is_query(data):
+        raise TypeError(f"{argument} is a query or a stream. Load it first, as with .collect().")
     if is_sparse(data):
         return sparse_table(*_as_matrix(data, argument), argument)
     if _is_on_device(data):
@@ -31,6 +36,8 @@ def read(data: Any, argument: str) -> Table:
     if library in FRAME_LIBRARIES:
         return _from_labelled(_frame_columns(data, argument), argument)
     if isinstance(data, Mapping):
+        if any(map(is_query, data.values())):
+            raise TypeError(f"{argument} is a dict of queries. Pass one query for all its columns.")
         check_indexes({f"{argument}[{label!r}]": values for label, values in data.items()})
         return _from_labelled(data.items(), argument)
     array = as_array(data, argument)
@@ -45,6 +52,20 @@ def read(data: Any, argument: str) -> Table:
 def is_lazy(data: Any) -> bool:
     """Whether it is a Dask array, frame or series."""
     return is_dask_array(data) or type(data).__module__.startswith("dask.dataframe")
+
+
+def is_query(data: Any) -> bool:
+    """Whether its rows are yet to be fetched: a LazyFrame, a relation, a dataset or a stream."""
+    kind, library = type(data), library_of(data)
+    if library == "narwhals":
+        return is_query(data.to_native())
+    if library in FRAME_LIBRARIES:
+        return kind.__name__ == "LazyFrame" or (
+            not hasattr(kind, "__array__")
+            and (hasattr(kind, "to_batches") or hasattr(kind, "read_next_batch"))
+        )
+    is_column = hasattr(kind, "__array__") and not hasattr(kind, "columns")
+    return hasattr(kind, "__arrow_c_stream__") and not is_column
 
 
 def check_indexes(arguments: Mapping[str, Any]) -> None:
@@ -87,8 +108,7 @@ def _frame_columns(data: Any, argument: str) -> Iterable[tuple[Any, Any]]:
     elif hasattr(data, "schema"):
         import narwhals.stable.v2 as nw
 
-        if not isinstance(frame := nw.from_native(data), nw.DataFrame):
-            raise TypeError(f"{argument} is a lazy frame. Call .collect() on it first.")
+        frame = nw.from_native(data, eager_only=True)
         return ((series.name, series.to_native()) for series in frame.iter_columns())
     if not hasattr(type(data), "__array__"):
         raise TypeError(f"{argument} is a {type(data).__name__}. Pass a series or a data frame.")

@@ -14,9 +14,8 @@ import dask
 import numpy as np
 from array_api_compat import is_dask_array
 
-from fsic.read.containers import is_lazy
+from fsic.read.containers import MAX_LOADED, is_lazy
 
-MAX_LOADED = 100_000_000
 #: The tasks of a frame's shuffle, on disk, between peers or by tasks.
 SHUFFLE = re.compile(r"(disk|task|simple|p2p)shuffle|shuffle_p2p|hash-?join")
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
+from fsic.read.containers import is_lazy
+from fsic.read.queries import PART_ROWS, Spool
 from fsic.read.sample import Sample, check_missing, complete_rows, read_tables
 from fsic.read.table import Table
 from fsic.runtime.arrays import slices
@@ -16,8 +18,6 @@ Job: TypeAlias = Callable[[int, Sample], Any]
 Merge: TypeAlias = Callable[[Any, Any], Any]
 #: A job's result, which is None for no rows, and the missing values that it met.
 Found: TypeAlias = tuple[Any, Counter[str]]
-
-PART_ROWS = 2**17
 
 
 class Parts(ABC):
@@ -38,9 +38,9 @@ class Parts(ABC):
 
 
 class LocalParts(Parts):
-    """Long tables. A memory map among them is read a part at a time."""
+    """Long tables. A memory map or a spool among them is read a part at a time."""
 
-    def __init__(self, tables: Mapping[str, Table], nan_policy: str) -> None:
+    def __init__(self, tables: Mapping[str, Table | Spool], nan_policy: str) -> None:
         self._tables, self.n, self.nan_policy = tables, tables["x"].n, nan_policy
 
     def _fold(self, job: Job, merge: Merge, workers: Workers) -> Found:
@@ -70,6 +70,19 @@ class DaskParts(Parts):
             pairs = [results[j : j + 2] for j in range(0, len(results), 2)]
             results = [delayed(merge)(*pair) if len(pair) == 2 else pair[0] for pair in pairs]
         return results[0].compute()
+
+
+def parts_or_tables(
+    arguments: Mapping[str, Any], nan_policy: str, held_rows: int = -1
+) -> Parts | dict[str, Table]:
+    """Parts for long queries, and for Dask collections of more than ``held_rows`` rows."""
+    if is_lazy(arguments["x"]) or is_lazy(arguments["y"]):
+        parts = DaskParts(arguments, nan_policy)
+        if parts.n > held_rows:
+            return parts
+    tables = read_tables(arguments, streams=True)
+    is_spooled = any(isinstance(table, Spool) for table in tables.values())
+    return LocalParts(tables, nan_policy) if is_spooled else tables
 
 
 def _run(job: Job, index: int, part: Mapping[str, Any], nan_policy: str) -> Found:

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from fsic.read.containers import check_indexes, is_lazy, read
+from fsic.read.containers import check_indexes, is_lazy, is_query, read
 from fsic.read.missing import with_missing_kept, without_repeated_indicators
+from fsic.read.queries import Spool, fetched
 from fsic.read.table import Column, Table
 from fsic.read.text import with_text_parsed
 from fsic.runtime.arrays import Indices, Mask, Rows
@@ -65,14 +66,19 @@ def read_sample(x: Any, y: Any, nan_policy: str = "raise", **others: Any) -> Sam
     return paired(read_tables({"x": x, "y": y} | others), nan_policy)
 
 
-def read_tables(arguments: Mapping[str, Any]) -> dict[str, Table]:
-    """Arguments that must describe the same rows in the same order."""
+def read_tables(arguments: Mapping[str, Any], streams: bool = False) -> dict[str, Any]:
+    """Arguments that must describe the same rows in the same order, as tables.
+
+    For a call that ``streams``, a long query gives a ``Spool`` instead.
+    """
     nested = (v.values() if isinstance(v, Mapping) else [v] for v in arguments.values())
     if any(is_lazy(values) for columns in nested for values in columns):
         from fsic.read.lazy import loaded  # needs the dask extra
 
         arguments = loaded(arguments)
-    tables = {name: read(data, name) for name, data in arguments.items()}
+    if any(map(is_query, arguments.values())):
+        arguments = fetched(arguments, streams)
+    tables = {k: v if isinstance(v, Spool) else read(v, k) for k, v in arguments.items()}
     (first, n), *others = ((name, table.n) for name, table in tables.items())
     for name, length in others:
         if length != n:

@@ -16,7 +16,7 @@ FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
 
 def library_of(data: Any) -> str:
     """The top-level package of its type, or the frame library that its type extends."""
-    packages = [kind.__module__.partition(".")[0] for kind in type(data).__mro__]
+    packages = [kind.__module__.partition(".")[0].lstrip("_") for kind in type(data).__mro__]
     return next((package for package in packages if package in FRAME_LIBRARIES), packages[0])
 
 

@@ -6,22 +6,20 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, nullcontext
-from functools import cache, partial
+from contextlib import ExitStack
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from fsic.runtime.arrays import DEVICE_SCALE, TASK_VALUES, batches
+from fsic.runtime.blas import limit_new_thread, one_blas_thread
 from fsic.runtime.checks import check_count
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
 QUIET_SECONDS = 1.5
-_blas_controller = cache(ThreadpoolController)
-_blas_owner = threading.Lock()
 _thread = threading.local()
 
 
@@ -60,18 +58,13 @@ class Workers:
     def __enter__(self) -> Self:
         _keep_freed_memory()
         self._exits = ExitStack()
-        limit: Callable[[], Any] = nullcontext
-        # BLAS gets one thread. Its limit may be the whole process's, so of calls that overlap only
-        # the first sets and restores it; or each thread's own, so the pool's threads set it too.
-        if _blas_owner.acquire(blocking=False):
-            self._exits.callback(_blas_owner.release)
-            limit = partial(_blas_controller().limit, limits=1, user_api="blas")
-            self._exits.enter_context(limit())
+        if self._executor is None:  # an executor's tasks set their own limit, wherever they run
+            self._exits.enter_context(one_blas_thread())
         abandoned = threading.Event()
 
         def start_thread() -> None:
             _thread.abandoned = abandoned
-            limit()
+            limit_new_thread()
 
         self._pool = ThreadPoolExecutor(self.count, "fsic", start_thread)
         self._exits.callback(self._pool.shutdown, cancel_futures=True)

@@ -6,7 +6,7 @@ python_packages <- c(
   "matplotlib>=3.9,<4",
   "numpy>=2.1,<3",
   "scipy>=1.14,<2",
-  "threadpoolctl>=3.5,<4",
+  "threadpoolctl>=3.7,<4",
   "tqdm>=4.66,<5"
 )
 
