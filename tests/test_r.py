@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import tomllib
+import venv
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ import pytest
 
 import fsic
 
+pytestmark = pytest.mark.r
 ROOT = Path(__file__).parent.parent
 TYPES = ROOT / "tests/data/column_types.R"
 ENVIRONMENT = os.environ | {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"}
@@ -198,6 +200,16 @@ def test_r_cmd_check(tmp_path):
     assert "Status: OK" in log, log
     tests = (tmp_path / "fsic.Rcheck/tests/testthat.Rout").read_text()
     assert re.search(r"FAIL 0 \| WARN 0 \| SKIP 0 \| PASS [1-9]", tests), tests
+
+
+def test_a_python_without_the_libraries_is_told_what_to_install(library, tmp_path):
+    venv.create(tmp_path, symlinks=True)
+    python = str(tmp_path / "bin/python")
+    code = f"{library}; cat(tryCatch(nfsic_test(1:9, 1:9), fsic_error = conditionMessage))"
+    printed = run("Rscript", "-e", code, env=ENVIRONMENT | {"RETICULATE_PYTHON": python})
+    assert f"'{python}' -m pip install 'array-api-compat>=" in printed
+    assert "'scipy>=" in printed
+    assert "matplotlib" not in printed
 
 
 def test_the_r_package_matches_the_python_manifest():

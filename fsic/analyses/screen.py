@@ -43,8 +43,9 @@ def screen(
     target
         A column's label, or one column of values. By default, all pairs are tested.
     adjust
-        ``"bh"`` (Benjamini-Hochberg) and ``"by"`` (Benjamini-Yekutieli) control the false
-        discovery rate; ``"holm"`` controls the chance of any false discovery.
+        The correction for multiple testing. ``"bh"`` (or ``"fdr"``) and ``"by"`` bound the false
+        discovery rate; ``"holm"``, ``"hochberg"``, ``"hommel"`` and ``"bonferroni"`` the chance of
+        any false discovery. ``"none"`` makes none.
     strata, groups, given
         Values, or labels of columns of ``table``, which are then not screened.
     nan_policy

@@ -5,7 +5,7 @@ import re
 R_WORDS = {
     'Pass nan_policy="omit"': "Pass na.action = na.omit",
     "None, a whole number": "NULL or a whole number",
-    "0 or a numpy.random.Generator": "0",
+    "0, or anything else that numpy.random.default_rng takes": "0",
     "NaN or None": "NA",
     "NaN": "NA",
     "True": "TRUE",

@@ -10,7 +10,7 @@ from fsic.read.matrices import sparse_table
 from fsic.read.objects import from_distinct
 from fsic.read.series import from_series
 from fsic.read.table import Column, Table
-from fsic.read.vectors import Vector, from_array, from_levels, table_of
+from fsic.read.vectors import Unreadable, Vector, from_array, from_levels, table_of
 from fsic.runtime.arrays import Floats
 
 Encoded: TypeAlias = dict[str, Any]
@@ -28,6 +28,8 @@ def decode(encoded: list[Encoded], argument: str) -> Table:
 
 def from_encoded(entry: Encoded, column: Column) -> Vector:
     kind, levels, values = entry["kind"], listed(entry["levels"]), np.ravel(entry["values"])
+    if "unreadable" in entry:
+        raise Unreadable(TypeError, entry["unreadable"])
     if kind == "integer64":
         integers = np.ma.masked_equal(values.view(np.int64), np.iinfo(np.int64).min)
         return from_series(integers, column)

@@ -11,7 +11,7 @@ fsic_screen <- function(data, target = NULL, adjust = "bh", strata = NULL, group
     given = check_found(given, substitute(given), "given")
   ))
   options <- list(
-    adjust = if (is.character(adjust)) tolower(adjust) else adjust, serial = serial, lags = lags,
+    adjust = adjustment(adjust), serial = serial, lags = lags,
     period = period, n.resamples = n.resamples, workers = workers, progress = progress,
     nan.policy = nan.policy
   )
@@ -21,6 +21,13 @@ fsic_screen <- function(data, target = NULL, adjust = "bh", strata = NULL, group
   })
   columns$missed_by_correlation <- columns$missed_by_correlation == 1
   as_frame(columns, length(columns$x), "fsic_screen")
+}
+
+# Python's name for a method of p.adjust(), which may be abbreviated.
+adjustment <- function(method) {
+  if (!is.character(method) || length(method) != 1) return(method)
+  methods <- tolower(stats::p.adjust.methods)
+  c(methods, method)[pmatch(tolower(method), methods, length(methods) + 1)]
 }
 
 # `data`, and the `others` that name its columns or hold values of their own, encoded for Python.

@@ -11,8 +11,8 @@ encode_sample <- function(x, y, labels = c("x", "y"), strata = NULL, groups = NU
     data <- two_way_cases(x, serial)
   }
   for (side in c("x", "y")) if (is.null(data[[side]])) fail(side, " is NULL. Pass its values.")
-  data <- align_series(data)
-  Map(encode, data, names(data), c(labels, names(data)[-seq_along(labels)])[seq_along(data)])
+  labels <- c(labels, names(data)[-seq_along(labels)])[seq_along(data)]
+  Map(encode, align_series(data, is_lagged(data, labels)), names(data), labels)
 }
 
 # d$typo is NULL, which would pass for "not given". A literal NULL, a variable that holds NULL and

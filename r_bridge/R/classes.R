@@ -45,7 +45,7 @@ remedy <- function(data) {
       "or write nfsic_test(a ~ b, data = counts). If each cell is one observation, write as.vector(counts)."
     )
   } else if (inherits(data, "formula")) {
-    ". A formula comes first, as in nfsic_test(y ~ x, data = d)."
+    ". Pass the formula first, as in nfsic_test(y ~ x, data = d)."
   } else {
     paste(
       ", which fsic does not know. If it holds one observation per row, convert it with as.numeric(),",

@@ -17,7 +17,13 @@ encode <- function(data, argument, name = argument, named = FALSE) {
   parts <- lapply(seq_along(labels), function(j) {
     values <- if (is.list(data)) data[[j]] else data[, j]
     if (is.null(values)) fail(subject(argument, labels[j], TRUE), " is NULL. Check the spelling.")
-    encode(values, argument, labels[j], TRUE)
+    if (!argument %in% c("data", "table")) return(encode(values, argument, labels[j], TRUE))
+    # A screen notes why a column cannot be read, and goes on with the others.
+    tryCatch(encode(values, argument, labels[j], TRUE), fsic_error = function(error) {
+      column <- encode_vector(numeric(if (is.null(dim(data))) NROW(values) else nrow(data)), argument, labels[j], TRUE)
+      cause <- sub(subject(argument, labels[j], TRUE), "", conditionMessage(error), fixed = TRUE)
+      list(c(column, unreadable = as_utf8(trimws(cause))))
+    })
   })
   columns <- c(list(), unlist(parts, recursive = FALSE))
   if (length(columns) > 1 && "sparse" %in% vapply(columns, `[[`, "", "kind")) {

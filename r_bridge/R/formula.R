@@ -18,7 +18,8 @@ from_formula <- function(default, quoted, caller, formula, data, na.action, opti
   # A logical subset has a value for each row, so it is aligned with the variables.
   rows <- argument("subset")
   if (is.logical(rows)) variables$subset <- list(subset = rows)
-  variables <- align_series(variables)
+  columns <- do.call(c, unname(variables))
+  variables <- align_series(variables, is_lagged(columns, names(columns)))
   if (is.logical(rows)) rows <- variables$subset$subset
   variables$subset <- NULL
   frame <- take_subset(frame_of(variables), rows)
@@ -38,7 +39,7 @@ from_formula <- function(default, quoted, caller, formula, data, na.action, opti
   arguments <- hold_fixed(columns[intersect(c("strata", "groups"), names(columns))], columns$given)
   result <- do.call(function(...) default(columns$x, columns$y, ...), c(arguments, options))
   result$n.dropped <- result$n.dropped + before - nrow(frame)
-  result$data.name <- formula_label(formula)
+  result$data.name <- formula_label(formula, variables)
   result
 }
 
@@ -126,8 +127,13 @@ take_subset <- function(frame, rows) {
   frame[rows, , drop = FALSE]
 }
 
-formula_label <- function(formula) {
-  right <- formula[[3]]
-  if (called(right) != "|") return(paste(deparse1(right), "and", deparse1(formula[[2]])))
-  paste(deparse1(right[[2]]), "and", deparse1(formula[[2]]), "given", deparse1(right[[3]]))
+formula_label <- function(formula, variables) {
+  right <- formula[[length(formula)]]
+  given <- if (called(right) == "|") paste("given", deparse1(right[[3]]))
+  sides <- if (length(formula) == 2) {
+    c(names(variables$x), names(variables$y))
+  } else {
+    c(deparse1(if (is.null(given)) right else right[[2]]), deparse1(formula[[2]]))
+  }
+  paste(c(sides[1], "and", sides[2], given), collapse = " ")
 }

@@ -15,7 +15,8 @@ bare_name <- function(requirements) sub("[^[:alnum:]._-].*", "", requirements)
 .onLoad <- function(libname, pkgname) {
   # Once Python runs, reticulate refuses a whole request that names a package it already has.
   settled <- if (reticulate::py_available()) bare_name(reticulate::py_require()$packages)
-  reticulate::py_require(python_packages[!bare_name(python_packages) %in% settled], ">=3.11")
+  wanted <- c(python_packages, if (.Platform$OS.type == "windows") "tzdata") # for time zones
+  reticulate::py_require(wanted[!bare_name(wanted) %in% settled], ">=3.11")
 }
 
 start_python <- function() {

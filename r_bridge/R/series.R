@@ -3,12 +3,13 @@
 is_series <- function(values) inherits(values, "zoo") || !is.null(attr(values, "tsp"))
 
 # A list of arguments, with every series in it cut to the times that they all share.
-align_series <- function(arguments) {
+# Values without times pair with series by position, as in lm(), which would undo a `lagged` one.
+align_series <- function(arguments, lagged = FALSE) {
   parts <- leaves(arguments)
   timed <- vapply(parts, is_series, NA)
   if (!any(timed)) return(arguments)
   series <- parts[timed]
-  if (!all(timed) && any(vapply(series, is_lagged_vector, NA))) {
+  if (!all(timed) && any(lagged, vapply(series, is_lagged_vector, NA))) {
     fail(
       "stats::lag() moves a series' times, not its values, and the other variables have no times. ",
       "Make each a series with ts(), or write as.vector() to pair the rows by position."
@@ -31,6 +32,9 @@ align_series <- function(arguments) {
   }
   at_times(arguments, shared)
 }
+
+# A series does not remember its lag, but what the user typed does.
+is_lagged <- function(values, titles) vapply(values, is_series, NA) & grepl("\\blag[(]", titles)
 
 # stats::lag() gives a plain vector times but no class.
 is_lagged_vector <- function(values) {

@@ -1,9 +1,10 @@
-# The grammar of y1 + y2 ~ x1 + x2 + strata(s) + cluster(id) | z1 + z2. Nothing is evaluated here.
+# The grammar of y1 + y2 ~ x1 + x2 + strata(s) + cluster(id) | z1 + z2, and of ~ x + y.
+# Nothing is evaluated here.
 
 # The expressions in each role, by title. `columns` are the names that a dot may stand for.
 formula_terms <- function(formula, columns) {
-  if (length(formula) != 3) fail("The formula needs two sides, as in y ~ x1 + x2.")
-  sides <- list(y = formula[[2]], x = formula[[3]])
+  sides <- list(y = if (length(formula) == 3) formula[[2]], x = formula[[length(formula)]])
+  sides <- Filter(Negate(is.null), sides)
   if (called(sides$x) == "|") sides[c("x", "given")] <- as.list(sides$x)[-1]
   dotted <- vapply(sides, has_dot, NA)
   if (sum(dotted) > 1) fail("Only one part of a formula can have a dot. Name the others' columns.")
@@ -22,6 +23,12 @@ formula_terms <- function(formula, columns) {
     if (!length(roles[[role]]) && (role != "given" || !length(Filter(is_design_term, right)))) {
       fail("A side of the formula has no variables: ", deparse1(sides[[role]]), ".")
     }
+  }
+  if (is.null(roles$y)) { # ~ x + y, as in cor.test()
+    if (length(roles$x) != 2) {
+      fail("A one-sided formula names two variables, as in ~ x + y. For more, write two sides, as in y ~ x1 + x2.")
+    }
+    roles <- c(list(y = roles$x[2], x = roles$x[1]), roles[names(roles) != "x"])
   }
   roles$strata <- design_variables(right, "strata")
   roles$groups <- design_variables(right, "cluster")

@@ -1,10 +1,18 @@
 # The tests. Each has a default and a formula method, as in cor.test().
 
-nfsic_test <- function(x, ...) UseMethod("nfsic_test")
-hsic_test <- function(x, ...) UseMethod("hsic_test")
-nystrom_hsic_test <- function(x, ...) UseMethod("nystrom_hsic_test")
-rff_hsic_test <- function(x, ...) UseMethod("rff_hsic_test")
-rdc_test <- function(x, ...) UseMethod("rdc_test")
+nfsic_test <- function(x, ...) UseMethod("nfsic_test", formula_or(x, ...))
+hsic_test <- function(x, ...) UseMethod("hsic_test", formula_or(x, ...))
+nystrom_hsic_test <- function(x, ...) UseMethod("nystrom_hsic_test", formula_or(x, ...))
+rff_hsic_test <- function(x, ...) UseMethod("rff_hsic_test", formula_or(x, ...))
+rdc_test <- function(x, ...) UseMethod("rdc_test", formula_or(x, ...))
+
+# What to dispatch on. In d |> nfsic_test(y ~ x), the formula comes second.
+formula_or <- function(x, ...) {
+  if (!missing(x) && inherits(x, "formula")) return(x)
+  named <- c(...names(), character(...length()))[seq_len(...length())]
+  place <- stats::na.omit(c(match("formula", named), match(TRUE, is.na(named) | !nzchar(named))))
+  if (length(place) && inherits(...elt(place[1]), "formula")) ...elt(place[1]) else if (!missing(x)) x
+}
 
 nfsic_test.default <- function(x, y, locations = "multiscale", n.locations = 10, null = "permutation",
                                kernel = "gaussian", gamma = 0, train.fraction = 0.5, given = NULL, ...) {
@@ -45,6 +53,11 @@ formula_method <- function(default) {
       strata = substitute(strata), groups = substitute(groups), given = substitute(given)
     )
     check_found(data, substitute(data), "data")
+    if (inherits(data, "formula")) {
+      piped <- check_found(formula, substitute(formula), "data")
+      formula <- data
+      data <- piped
+    }
     from_formula(default, unevaluated, parent.frame(), formula, data, na.action, list(...))
   }
 }

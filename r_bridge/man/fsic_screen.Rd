@@ -11,7 +11,7 @@ fsic_screen(data, target = NULL, adjust = "bh", strata = NULL, groups = NULL,
 \item{data}{A data frame, a matrix, a multivariate time series or a table of counts. Classes are read
   as in \code{\link{nfsic_test}}.}
 \item{target}{A column's name or number, or one column of values.}
-\item{adjust}{\code{"bh"}, \code{"by"} or \code{"holm"}; see \code{\link[stats]{p.adjust}}.}
+\item{adjust}{Any method of \code{\link[stats]{p.adjust}}, such as \code{"fdr"} or \code{"holm"}.}
 \item{strata, groups, given}{Values, or names of columns of \code{data}, which are then not screened.}
 \item{nan.policy}{\code{"omit"} drops missing values pair by pair, and \code{"keep"} counts being
   missing as a value.}
@@ -21,7 +21,7 @@ fsic_screen(data, target = NULL, adjust = "bh", strata = NULL, groups = NULL,
 \code{n_dropped}, \code{statistic}, \code{component_statistic},
 \code{effect_size}, \code{pvalue}, \code{pvalue_adjusted},
 \code{where}, \code{correlation} (Spearman's), \code{missed_by_correlation}, and a \code{note} for
-pairs that cannot be tested.}
+pairs that cannot be tested, as when a column's class is unknown.}
 \examples{
 \donttest{
 found <- fsic_screen(iris, strata = "Species")

@@ -33,7 +33,8 @@ nfsic_test(x, ...)
 \item{kernel}{\code{"gaussian"} or \code{"imq"} (inverse multiquadric).}
 \item{gamma}{The regulariser of the locations' covariance.}
 \item{train.fraction}{The share of rows on which \code{"optimized"} tunes.}
-\item{formula}{Such as \code{y1 + y2 ~ x1 + x2 | z}. See \sQuote{Formulas}.}
+\item{formula}{Such as \code{y1 + y2 ~ x1 + x2 | z}, or \code{~ x + y} as in \code{\link[stats]{cor.test}}.
+  The data may come before it, as from a pipe. See \sQuote{Formulas}.}
 \item{data, subset, na.action}{As for \code{\link[stats]{lm}}. \code{data} may also be a matrix,
   a multivariate time series or a table of counts.}
 \item{strata}{Categories within which independence is tested.}
@@ -86,7 +87,7 @@ or up to 20 with five rows a value on average). Cut others into bins, as in \cod
   The counts must be whole numbers.}
 \item{\code{ts}, \code{zoo}, \code{xts}}{Paired by time, on the times that all series share. Different
   frequencies are an error. Variables without times are paired by position, provided that all the
-  series have the same times.}
+  series have the same times and none is written with \code{lag()}.}
 \item{\code{haven_labelled}}{The codes, with those in \code{na_values} and \code{na_range} missing.
   \code{haven::as_factor()} makes them categories.}
 \item{\code{Surv}, \code{dist}}{An error: censored times and distances between pairs need other tests.}
@@ -113,6 +114,8 @@ kernel embeddings. \emph{International Conference on Machine Learning}.
 \donttest{
 set.seed(1)
 nfsic_test(mtcars$wt, mtcars$qsec)
+nfsic_test(~ mpg + wt, mtcars)
+mtcars |> nfsic_test(mpg ~ wt, subset = cyl > 4)
 nfsic_test(Sepal.Width ~ Sepal.Length, data = iris, strata = Species)
 nfsic_test(Ozone ~ Temp + Wind, data = airquality, serial = TRUE)
 nfsic_test(mag ~ stations | depth + lat + long, data = quakes)

@@ -22,7 +22,10 @@ test_that("an unknown class is refused at every entry point", {
     refused(nfsic_test(frame, d$y), "Column 'odd' of x has the class 'angle'")
     refused(nfsic_test(d$a, d$y, strata = odd), "as.numeric()")
     refused(nfsic_test(y ~ odd, frame, subset = b > 0.1), "class 'angle'")
-    refused(fsic_screen(frame), "class 'angle'")
+    noted <- fsic_screen(frame[c("y", "a", "odd")], "y", seed = 1)
+    expect_equal(is.na(noted$pvalue), c(FALSE, TRUE))
+    expect_match(noted$note[2], "^Column 'odd' of data has the class 'angle'")
+    refused(fsic_screen(frame, "odd"), "class 'angle'")
     refused(fsic_power(odd, d$y, n = 20), "class 'angle'")
     refused(fsic_sample_size(d$y, odd), "class 'angle'")
     refused(nfsic_locations(odd, d$y, 1, 1), "class 'angle'")
@@ -30,7 +33,7 @@ test_that("an unknown class is refused at every entry point", {
   refused(nfsic_test(structure(list(a = d$a), class = "record"), d$y), "class 'record'")
   refused(nfsic_test(y ~ a, structure(as.matrix(d[1:3]), class = "draws")), "class 'draws'")
   refused(nfsic_locations(1, 1, structure(1, class = "angle"), 1), "class 'angle'")
-  refused(nfsic_test(d, y ~ a), "formula comes first")
+  refused(nfsic_test(x = d, y = y ~ a), "formula first")
 })
 
 test_that("harmless classes give the result of their values", {

@@ -34,6 +34,9 @@ test_that("months and dates match whatever the start", {
 
 test_that("one series beside plain values is paired by position", {
   same(seeded(sales, c(lead)), seeded(c(sales), c(lead)))
+  values <- c(lead)
+  refused(nfsic_test(stats::lag(sales, -3), values), "moves a series' times")
+  refused(nfsic_test(values ~ stats::lag(sales, -3)), "moves a series' times")
 })
 
 test_that("series that cannot be aligned are refused", {
