@@ -5,6 +5,7 @@ nav:
   - Python: python.md
   - Recipes: recipes.md
   - Covariates: covariates.md
+  - Selecting columns: selection.md
   - Jupyter: jupyter.md
   - R: r.md
   - Large data: scale.md

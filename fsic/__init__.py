@@ -6,6 +6,7 @@ from types import ModuleType
 from fsic import datasets
 from fsic.analyses.power import Power, power, sample_size
 from fsic.analyses.screen import screen
+from fsic.analyses.selection.select import Selection, select
 from fsic.engine.result import Result
 from fsic.locations.locations import Locations
 from fsic.locations.surfaces import Surfaces
@@ -22,6 +23,7 @@ __all__ = [
     "Locations",
     "Power",
     "Result",
+    "Selection",
     "Surfaces",
     "datasets",
     "fsic_statistic",
@@ -36,12 +38,13 @@ __all__ = [
     "rff_hsic_test",
     "sample_size",
     "screen",
+    "select",
     "witness",
 ]
 
 
 def __getattr__(name: str) -> ModuleType:
     # These need extras, so they load when first used.
-    if name in ("widgets", "r_bridge"):
+    if name in ("widgets", "r_bridge", "sklearn"):
         return import_module(f"fsic.{name}")
     raise AttributeError(f"module 'fsic' has no attribute {name!r}")

@@ -8,10 +8,10 @@ import pytest
 import fsic
 
 #: Users get these from a function, and never construct them.
-RETURNED = {"DataWarning", "Power", "Result", "Surfaces"}
+RETURNED = {"DataWarning", "Power", "Result", "Selection", "Surfaces"}
 PUBLIC = {
     name: getattr(module, name)
-    for module in (fsic, fsic.datasets, fsic.widgets)
+    for module in (fsic, fsic.datasets, fsic.widgets, fsic.sklearn)
     for name in module.__all__
     if callable(getattr(module, name)) and name not in RETURNED
 } | {"register": fsic.r_bridge.register}

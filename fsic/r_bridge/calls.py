@@ -123,6 +123,18 @@ def _screen(data: Any, adjust: str, target: Any = None, **options: Any) -> dict[
     }
 
 
+def _select(x: Any, **arguments: Any) -> dict[str, Any]:
+    found = fsic.select(x, **arguments)
+    return {
+        "names": list(x.labels),
+        "support": found.support.astype(float),
+        "pvalues": found.pvalues,
+        "n": found.n,
+        "n_dropped": found.n_dropped,
+        "seed": float(found.seed),
+    }
+
+
 def _matrix(first: Any, second: Any, effects: Any, pvalues: Any, missed: Any) -> dict[str, Any]:
     from fsic.plots.screen import pair_matrix
     from fsic.plots.text import shortened
@@ -175,6 +187,7 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     **{name: partial(_test, name) for name in TESTS},
     "picture": _picture,
     "screen": _screen,
+    "select": _select,
     "matrix": _matrix,
     "simulate": _simulate,
     "power": partial(_plan, fsic.power),

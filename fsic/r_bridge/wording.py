@@ -23,6 +23,7 @@ DOTTED = (
     "width_x",
     "width_y",
     "max_n",
+    "max_columns",
 )
 R_WORDS |= {name: name.replace("_", ".") for name in DOTTED}
 # What stands in quotes is the user's own text, and stays as it is.

@@ -13,7 +13,7 @@ from fsic.read.inspection import is_autocorrelated, warn_of_row_order
 from fsic.read.missing import with_missing_kept
 from fsic.read.parts import Parts
 from fsic.read.sample import MIN_ROWS, Sample, levels_by_appearance
-from fsic.read.table import INDICATOR_OFFSET, Column, Table
+from fsic.read.table import Column, Table
 from fsic.read.text import Parser, parsed, parser_for, with_text_parsed
 from fsic.runtime.arrays import Indices, Mask
 from fsic.runtime.workers import Workers
@@ -53,7 +53,7 @@ class Schema(NamedTuple):
         for column in self.columns:
             j = column.position
             if column.is_indicator:
-                data[j] = table.missing.get(j - INDICATOR_OFFSET, np.zeros(table.n, bool)) * 1.0
+                data[j] = table.missing.get(column.owner, np.zeros(table.n, bool)) * 1.0
                 continue
             if j in table.missing and table.missing[j].all():  # and so of no known kind
                 data[j] = np.full(table.n, self.fills.get(j, 0))

@@ -67,6 +67,11 @@ class Column:
         return f"{self.label} missing" if self.is_indicator else str(self.label)
 
     @property
+    def owner(self) -> int:
+        """The position of the user's column that this is, or is the indicator of."""
+        return self.position - INDICATOR_OFFSET * self.is_indicator
+
+    @property
     def indicator(self) -> "Column":
         position = self.position + INDICATOR_OFFSET
         return Column(
@@ -176,8 +181,7 @@ class Table:
     @property
     def labels(self) -> tuple[Hashable, ...]:
         """Those of the user's columns, for which an indicator stands too."""
-        owners = {c.position - INDICATOR_OFFSET * c.is_indicator: c.label for c in self.columns}
-        return tuple(owners.values())
+        return tuple({column.owner: column.label for column in self.columns}.values())
 
     def values(self, column: Column) -> Array:
         """A column as stored, at full precision. Never write to it."""

@@ -40,7 +40,7 @@ with_seed <- function(options, seed) {
 attach_exports <- function(functions) {
   defined <- ls(functions)
   functions$.packageName <- "fsic" # makes dispatch look here for registered methods
-  for (name in grep("^(print|plot|[a-z_]+_test)[.]", defined, value = TRUE)) {
+  for (name in grep("^(print|plot|fsic_select|[a-z_]+_test)[.]", defined, value = TRUE)) {
     generic <- sub("[.].*", "", name)
     registerS3method(generic, sub(".*[.]", "", name), functions[[name]], envir = functions)
   }

@@ -35,7 +35,7 @@ from_formula <- function(default, quoted, caller, formula, data, na.action, opti
   # Only the multiscale test adjusts for covariates.
   locations <- options[["locations"]]
   adjusts <- identical(default, nfsic_test.default) && (is.null(locations) || identical(locations, "multiscale"))
-  hold_fixed <- if (adjusts) as_covariates else as_strata
+  hold_fixed <- if (adjusts || identical(default, fsic_select.default)) as_covariates else as_strata
   arguments <- hold_fixed(columns[intersect(c("strata", "groups"), names(columns))], columns$given)
   result <- do.call(function(...) default(columns$x, columns$y, ...), c(arguments, options))
   result$n.dropped <- result$n.dropped + before - nrow(frame)

@@ -1,0 +1,1 @@
+"""Feature selection: a regression proposes columns, and the test given the others decides."""

@@ -1,0 +1,192 @@
+"""A forward and backward search for the columns that y depends on, given each other."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from math import log
+
+import numpy as np
+
+from fsic.analyses.plan import plan_screen
+from fsic.analyses.screen import run_screen
+from fsic.analyses.selection.proposals import Fit, Proposal, Term, WorkingModel
+from fsic.engine.study import Options
+from fsic.methods.nfsic import nfsic_test
+from fsic.read.sample import Sample
+from fsic.read.table import Column, Table
+from fsic.resample.pvalue import STAGES
+from fsic.runtime.workers import Workers
+
+#: The share of alpha for terms of one, two and three columns. The rest allows for approximation.
+SHARES = {1: 1 / 2, 2: 1 / 4, 3: 1 / 8}
+#: A step gives up after so many single columns have failed, or so many products.
+PATIENCE = {1: 5, 2: 2, 3: 2}
+MAX_RESAMPLES = 2**17
+
+
+class Search:
+    """Its terms are columns, and products that show the test where to look."""
+
+    def __init__(
+        self,
+        columns: Sequence[Table],
+        sample: Sample,
+        alpha: float,
+        limit: int,
+        options: Options,
+        pool: Workers,
+    ) -> None:
+        self.columns, self.sample, self.options = columns, sample, options
+        self.alpha, self.limit, self.pool = alpha, limit, pool
+        given = sample.others.get("given")
+        self.given = [given.only(column) for column in given.columns] if given else []
+        self.model = WorkingModel(
+            columns, sample.y, self.given, np.random.default_rng(options.seed)
+        )
+        self.terms: list[Term] = []
+        self.tried: set[Term] = set()
+        self.ousted: set[Term] = set()
+        #: Why some columns could not be tested, as when the rows are too few to adjust for more.
+        self.obstacles: list[str] = []
+        self._pvalues: dict[tuple[int, frozenset[Term]], float] = {}
+        self._latest: dict[int, float] = {}
+
+    def run(self) -> dict[int, float]:
+        """The selected columns, each with its p-value given the others."""
+        grown = None
+        while grown != self.terms:  # no term is tried twice, so this ends
+            self._grow()
+            grown = self.terms
+            self._prune()
+            self._swap()
+        return {j: self._pvalue(j, self.terms) for j in sorted(_columns(self.terms))}
+
+    def _grow(self) -> None:
+        while len(_columns(self.terms)) < self.limit:
+            for term in self._candidates(self.model.fit(self.terms)):
+                self.tried.add(term)
+                if self._admits(term, self.terms):
+                    self.terms = [*self.terms, term]
+                    break
+            else:
+                return
+
+    def _prune(self) -> None:
+        """A column goes if later ones have made it redundant."""
+        before = None
+        while before != self.terms:
+            before, threshold = self.terms, self._threshold(Term((0,)), _columns(self.terms)[1:])
+            for j in _columns(before):
+                if j in _columns(self.terms) and self._pvalue(j, self.terms, threshold) > threshold:
+                    self.terms = [term for term in self.terms if j not in term.columns]
+
+    def _swap(self) -> None:
+        """A noisy copy may have come first by chance. With the rest in place, the original wins."""
+        for term in list(self.terms):
+            rest = [other for other in self.terms if other != term]
+            if set(term.columns) <= set(_columns(rest)):
+                continue
+            best = islice(self.model.proposals(self.model.fit(rest), len(term.columns)), 1)
+            for _, rival in best:
+                is_open = rival != term and rival not in self.ousted
+                # The model may merely be blind to the first term's part, so the test has a say.
+                if is_open and self._admits(rival, rest) and not self._admits(term, [*rest, rival]):
+                    self.terms = [*rest, rival]
+                    self.tried.add(rival)
+                    self.ousted.add(term)
+
+    def _candidates(self, fit: Fit) -> Iterator[Term]:
+        selected = set(_columns(self.terms))
+        has_room = sum(bool(term.features) for term in self.terms) < len(selected)
+
+        def is_new(term: Term) -> bool:
+            is_inside = selected.issuperset(term.columns)
+            return term not in self.tried and (not is_inside or (has_room and bool(term.features)))
+
+        for orders in ([1, 2], [3]):
+            found: list[Proposal] = []
+            for order in orders:
+                # A product that scores less has no chance in its test.
+                least = -np.inf if order == 1 else -log(self.alpha)
+                ranked = (p for p in self.model.proposals(fit, order) if p.score > least)
+                found += islice((p for p in ranked if is_new(p.term)), PATIENCE[order])
+            yield from (proposal.term for proposal in sorted(found, reverse=True))
+        yield from islice(filter(is_new, self._screened(fit)), PATIENCE[1])
+
+    def _screened(self, fit: Fit) -> Iterator[Term]:
+        """Columns related to the residual in any way, even one too fine for the working model."""
+        x = _joined(table.only(table.columns[0]).take(self.model.rows) for table in self.columns)
+        residual = Table((Column(""),), fit.means[:, :1])
+        options = replace(
+            self.options, rng=self.options.seed, given=None, groups=None, progress=False
+        )
+        pairs, report = run_screen(plan_screen(x, residual, "holm", options))
+        return (Term((pairs[k][0],)) for k in np.flatnonzero(report["pvalue_adjusted"] <= 0.5))
+
+    def _admits(self, term: Term, terms: list[Term]) -> bool:
+        """Whether y depends on each column that the term adds, given all the others."""
+        selected = _columns(terms)
+        threshold = self._threshold(term, selected)
+        new = [j for j in term.columns if j not in selected]
+        return len(selected) + len(new) <= self.limit and all(
+            self._pvalue(j, [*terms, term], threshold, 1.0) <= threshold for j in new
+        )
+
+    def _threshold(self, term: Term, selected: list[int]) -> float:
+        """Bonferroni's for the first column; then it rises as Benjamini and Hochberg's does."""
+        share = SHARES[len(term.columns)] * (len(selected) + 1) / self.model.count(term, selected)
+        return self.alpha * min(share, 1 / 2)
+
+    def _pvalue(
+        self, j: int, terms: list[Term], threshold: float = 1.0, untestable: float | None = None
+    ) -> float:
+        """Of the hypothesis that y is independent of column j, given the terms' other columns."""
+        others = [Term((k,)) for k in sorted(_columns(terms)) if k != j]
+        products = [term for term in terms if term.features]
+        if (key := (j, frozenset(others + products))) not in self._pvalues:
+            x = self._tables([Term((j,)), *(term for term in products if j in term.columns)])
+            z = self.given + self._tables(others + [t for t in products if j not in t.columns])
+            try:
+                self._latest[j] = self._pvalues[key] = self._test(x, z, threshold)
+            except ValueError as error:
+                self.obstacles.append(str(error))
+                return untestable or self._latest[j]
+        return self._pvalues[key]
+
+    def _test(self, x: list[Table], given: list[Table], threshold: float) -> float:
+        def pvalue(n_resamples: int | None) -> float:
+            return nfsic_test(
+                _joined(x),
+                self.sample.y,
+                given=_joined(given) if given else None,
+                groups=self.sample.others.get("groups"),
+                n_resamples=n_resamples,
+                nan_policy="keep",  # the gaps are filled, but their indicators may repeat
+                rng=self.options.seed,
+                workers=self.options.workers,
+                progress=False,
+            ).pvalue
+
+        # The usual resamples cannot reach a threshold so small, and the tail bound is cautious.
+        (found,), needed = self.pool.map(pvalue, [None]), int(2 / threshold)  # a step of the bar
+        is_unresolved = threshold < found <= 2 / STAGES[-1][0] and needed <= MAX_RESAMPLES
+        return pvalue(needed) if is_unresolved else found
+
+    def _tables(self, terms: list[Term]) -> list[Table]:
+        return [
+            Table((Column("product", named=False),), self.model.product(term)[:, None])
+            if term.features
+            else self.columns[term.columns[0]]
+            for term in terms
+        ]
+
+
+def _columns(terms: Iterable[Term]) -> list[int]:
+    """In the order in which they came."""
+    return list(dict.fromkeys(j for term in terms for j in term.columns))
+
+
+def _joined(tables: Iterable[Table]) -> Table:
+    vectors = [(column, table.values(column)) for table in tables for column in table.columns]
+    columns = tuple(replace(column, position=j) for j, (column, _) in enumerate(vectors))
+    return Table(columns, {j: values for j, (_, values) in enumerate(vectors)})
