@@ -9,7 +9,7 @@ test_that("censored times and distances are refused", {
     refused(test(dist(mtcars$wt), dist(mtcars$mpg)), "cmdscale")
   }
   refused(nfsic_test(dist(mpg) ~ dist(wt), mtcars, subset = 1:100), "cmdscale")
-  refused(fsic_screen(data.frame(year = mgus$dxyr, times = I(times))), "'times' of data")
+  expect_match(fsic_screen(data.frame(year = mgus$dxyr, times = I(times)))$note, "'times' of data.*coxph")
   refused(fsic_screen(mgus, target = times), "coxph")
 })
 
