@@ -14,7 +14,7 @@ import pytest
 
 import fsic
 from fsic.features.margins import rank_margin, ranked
-from fsic.runtime import arrays, workers
+from fsic.runtime import arrays
 
 LIBRARY, _, DEVICE = os.environ.get("FSIC_TEST_DEVICE", "array_api_strict").partition(":")
 xp = import_module(LIBRARY)
@@ -57,8 +57,7 @@ def copied(monkeypatch):
     for name, module in list(sys.modules.items()):
         if name.startswith("fsic.") and vars(module).get("on_host") is on_host:
             monkeypatch.setattr(module, "on_host", counted)
-    for module in (arrays, workers):
-        monkeypatch.setattr(module, "DEVICE_SCALE", 1)
+    monkeypatch.setattr(arrays, "DEVICE_SCALE", 1)
     return copies
 
 
@@ -72,6 +71,15 @@ def test_what_comes_back_does_not_grow_with_the_rows(rng, copied, call):
     few, many = traffic(40_000), traffic(120_000)
     assert 0 < many < 1.05 * few  # the number of features varies a little with the data
     assert max(max(copy.shape) for copy in copied) <= 2**13
+
+
+def test_nor_for_wide_tables(rng, copied):
+    def traffic(n):
+        copied.clear()
+        resampled(*map(on_device, weak(rng, n, 300)))
+        return sum(copy.nbytes for copy in copied if copy.dtype == np.uint8)
+
+    assert traffic(2**13) == traffic(2**12) > 0
 
 
 @pytest.mark.parametrize(

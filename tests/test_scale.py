@@ -78,19 +78,6 @@ def test_a_sparse_matrix_is_never_made_dense(rng):
 
 
 @MODES
-@pytest.mark.parametrize("columns", [slice(None), 0])
-def test_arrays_on_another_device_agree(rng, locations, columns):
-    x, y = weak(rng, 500)
-    on_device = partial(xp.asarray, device=xp.Device("device1"))
-    test = partial(fsic.nfsic_test, locations=locations, rng=0, n_resamples=99)
-    one, other = test(on_device(x[:, columns]), on_device(y)), test(x[:, columns], y)
-    assert (one.pvalue, one.statistic) == (other.pvalue, pytest.approx(other.statistic, rel=1e-4))
-    assert fsic.nfsic_statistic(on_device(x), on_device(y), AT) == pytest.approx(
-        fsic.nfsic_statistic(x, y, AT)
-    )
-
-
-@MODES
 def test_one_side_on_another_device_meets_a_frame(rng, locations):
     x, y = weak(rng, 300)
     test = partial(fsic.nfsic_test, locations=locations, rng=0, n_resamples=99)

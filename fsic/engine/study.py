@@ -182,7 +182,7 @@ def study_of(
             yield _adjusted(Study(stream.sample, sample, design, options, rng, workers))
             return
         if data.x.device:
-            workers.feed_device()
+            workers.suit(data.x.data)
         whole, design = design_of(data, options.serial, options.lags, options.periods)
         if 2 * whole.n < data.n:
             warn(

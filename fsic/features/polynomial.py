@@ -8,7 +8,16 @@ import numpy as np
 
 from fsic.features.blocks import Batch, Block, FeatureMap, Kernel
 from fsic.features.margins import Codes
-from fsic.runtime.arrays import Array, Floats, batches, like, namespace, on_host
+from fsic.runtime.arrays import (
+    BATCH_VALUES,
+    Array,
+    Floats,
+    batch_scale,
+    batches,
+    like,
+    namespace,
+    on_host,
+)
 from fsic.runtime.workers import interruptible
 
 #: Past this many scores, only the leading principal components are sought.
@@ -58,13 +67,14 @@ def wide_principal_block(scores: FeatureMap, codes: Codes) -> Block:
     """The leading principal components of a wide side's scores, which a sketch would blur."""
     sample = scores.compute(Batch(on_host(codes(codes.fit_rows))))
     variances, axes = principal_axes(sample - sample.mean(axis=0))
+    runs = batches(codes.n, scores.width, BATCH_VALUES * batch_scale(codes.matrix))
     # With as many columns as sampled rows, a weak factor shows only in all the rows.
     for _pass in range(2 if codes.n > len(sample) else 0):
-        basis, image = axes.astype(np.float32), np.zeros(axes.shape)
-        for rows in interruptible(batches(codes.n, scores.width)):
-            values = scores.compute(Batch(on_host(codes(rows))))
-            image += values.T @ (values @ basis) / codes.n
-        axes, variances, _ = np.linalg.svd(image, full_matrices=False)
+        basis, image = axes.astype(np.float32), 0
+        for rows in interruptible(runs):
+            values = scores.compute(Batch(codes(rows)))
+            image = image + values.T @ (values @ like(basis, values)) / codes.n
+        axes, variances, _ = np.linalg.svd(on_host(image).astype(float), full_matrices=False)
     rotation = (axes / np.sqrt(variances))[:, :8].astype(np.float32)
     loadings = (axes[:, :8] ** 2).T.astype(np.float32) @ scores.loadings
     compute = scores.compute  # the scores' own loadings are large, and need not be kept

@@ -88,7 +88,7 @@ def _summed(
 
     widest = max(len(x.centres), len(x.columns) // 4, len(y.columns) // 4)
     if sample.x.device:
-        workers.feed_device()
+        workers.suit(sample.x.data)
     rows = slices(sample.n, max(256, BATCH_VALUES // widest) * workers.task_values // TASK_VALUES)
     tasks = [rows[part] for part in slices(len(rows), BATCHES_PER_TASK)]
     totals = workers.map(lambda task: reduce(add, map(batch, task)), tasks)

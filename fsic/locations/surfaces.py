@@ -34,7 +34,7 @@ def surfaces(
     sample: Sample, x: RadialBasis, y: RadialBasis, gamma: float, workers: Workers
 ) -> Surfaces:
     if sample.x.device:
-        workers.feed_device()
+        workers.suit(sample.x.data)
     n, parts = sample.n, workers.batches(sample.n, 512)
 
     def mean(basis: RadialBasis, table: Table) -> Array:

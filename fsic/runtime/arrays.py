@@ -63,7 +63,8 @@ def on_host(array: Array) -> Any:
 
 
 def batch_scale(array: Array) -> int:
-    return 1 if is_numpy(array) or is_sparse(array) else DEVICE_SCALE
+    is_in_memory = is_numpy(array) or is_sparse(array) or str(device(array)) == "cpu"
+    return 1 if is_in_memory else DEVICE_SCALE
 
 
 def column_sums(values: Array) -> Array:

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from fsic.runtime.arrays import DEVICE_SCALE, TASK_VALUES, batches
+from fsic.runtime.arrays import TASK_VALUES, Array, batch_scale, batches
 from fsic.runtime.blas import limit_new_thread, one_blas_thread
 from fsic.runtime.checks import check_count
 
@@ -78,9 +78,10 @@ class Workers:
         self._owner = None
         self._exits.close()
 
-    def feed_device(self) -> None:
-        """Large tasks, on the calling thread: it alone has the user's current GPU and stream."""
-        self.count, self.task_values = 1, DEVICE_SCALE * TASK_VALUES
+    def suit(self, array: Array) -> None:
+        """A GPU gets large tasks, from the calling thread, which has the user's current stream."""
+        if (scale := batch_scale(array)) > 1:
+            self.count, self.task_values = 1, scale * TASK_VALUES
 
     def batches(self, n: int, width: int) -> list[slice]:
         """A task's worth of rows each, at ``width`` values a row."""
