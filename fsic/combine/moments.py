@@ -69,15 +69,24 @@ class KernelMoments:
         return cls(side, _row_sums(side, side.table, shares), side.table, shares, noise=0)
 
     @classmethod
-    def of_rows(cls, side: Side, features: Features, n: int, few: Rows, workers: Workers) -> Self:
+    def of_rows(
+        cls,
+        side: Side,
+        features: Features,
+        n: int,
+        few: Rows,
+        workers: Workers,
+        weights: Indices | None = None,
+    ) -> Self:
         """Correlations come from a ``few`` rows, and all else from every row."""
+        every = np.broadcast_to(1 / n, n) if weights is None else weights / weights.sum()
 
         def sums(rows: slice) -> RowSums:
-            shares = np.full(rows.stop - rows.start, 1 / n, dtype=np.float32)
+            shares = every[rows].astype(np.float32)
             return _row_sums(side, values := features(rows), like(shares, values))
 
         sample = on_host(features(few))
-        shares = np.full(len(sample), 1 / len(sample), dtype=np.float32)
+        shares = (every[few] / every[few].sum()).astype(np.float32)
         totals = reduce(_merged, workers.map(sums, workers.batches(n, side.width)))
         return cls(side, totals, sample, shares, noise=1 / len(sample) - 1 / n)
 

@@ -10,10 +10,12 @@ from fsic.engine.covariates import as_strata, regressors
 from fsic.read.sample import MIN_ROWS, Sample, row_codes
 from fsic.read.stream import Stream
 from fsic.read.table import Table
+from fsic.resample.counted import CountedFlips
 from fsic.resample.flips import SeriesFlips, SignFlips
 from fsic.resample.permutations import Permutations, StratifiedPermutations
 from fsic.resample.scheme import Scheme
 from fsic.resample.streamed import StreamedFlips
+from fsic.residualise.counted import Counted
 from fsic.residualise.cycles import find_periods, without_repeats
 from fsic.residualise.held import Held
 from fsic.residualise.seasonal import seasonally_adjusted
@@ -71,7 +73,8 @@ class Design:
     @property
     def linear_share(self) -> float:
         """Designs leave fewer independent units, which can resolve little more than a line."""
-        return 0.0 if self.is_exchangeable or self.stream else LINEAR_SHARE
+        is_long = self.stream or self.held.weights is not None
+        return 0.0 if self.is_exchangeable or is_long else LINEAR_SHARE
 
     @property
     def holds_nothing(self) -> bool:
@@ -85,6 +88,12 @@ def design_of(
     sample: Sample, serial: bool, lags: int, periods: tuple[float, ...] | None
 ) -> tuple[Sample, Design]:
     """The rows that count, and their design. If ``periods`` is None, cycles are looked for."""
+    if cases := sample.cases:
+        held = Counted(sample.n, cases.strata, cases.counts)
+        flips = CountedFlips(int(cases.counts.sum()), held, cases.origins, "rows")
+        within = " within each stratum" * ("strata" in sample.others)
+        hypothesis = GIVEN * ("given" in sample.others) + Design.hypothesis + within
+        return sample, Design(held, flips, hypothesis)
     if not (sample.others or serial):
         return sample, Design.exchangeable(sample.n)
     labels = {name: row_codes(table) for name, table in sample.others.items() if name != "given"}

@@ -218,7 +218,7 @@ def _residualised(
         return Tabulated(codes.matrix[:, 0], table), KernelMoments.of_table(side)
     features = held.residualised(partial(side.on, codes), side.width, workers)
     few = slice(None) if codes.n <= FIT_ROWS else codes.fit_rows
-    return features, KernelMoments.of_rows(side, features, codes.n, few, workers)
+    return features, KernelMoments.of_rows(side, features, codes.n, few, workers, held.weights)
 
 
 def _both_sides(workers: Workers, n: int, *columns: int) -> Callable[..., Iterable[Any]]:

@@ -134,6 +134,8 @@ class Searches:
     def _plans(self) -> list[Plan]:
         if isinstance(self._scheme, SignFlips) and self._scheme.n_units < MIN_UNITS:
             return []
+        if self.design.held.weights is not None:  # searches take each row for one case
+            return []
         plans, is_plain = [], self.design.holds_nothing and type(self._scheme) is Permutations
         families = Spectrum if is_plain else FineSpectrum, Neighbours, Parity
         for k, (codes, side, _) in enumerate(self.sides):
@@ -157,7 +159,7 @@ class Searches:
 
     @property
     def _is_wide(self) -> bool:
-        return any(side.side.is_sketched for side in self.sides)
+        return self.design.held.weights is None and any(s.side.is_sketched for s in self.sides)
 
     @cached_property
     def _scheme(self) -> Scheme:

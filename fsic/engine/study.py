@@ -10,6 +10,7 @@ import numpy as np
 from fsic.engine.design import Design, design_of
 from fsic.engine.result import LEVEL, Result, listed
 from fsic.explain.finding import Finding
+from fsic.read.counts import cases_of
 from fsic.read.inspection import is_autocorrelated, testable, warn_of_row_order
 from fsic.read.parts import LocalParts, Parts, parts_or_tables
 from fsic.read.sample import NAN_POLICIES, Sample, paired, read_tables
@@ -43,6 +44,7 @@ class Options:
     workers: Any = None
     progress: bool = True
     given: Any = None
+    counts: Any = None
     seed: int = field(init=False)
     #: None where cycles are to be looked for.
     periods: tuple[float, ...] | None = field(init=False)
@@ -61,6 +63,8 @@ class Options:
         self.periods = _checked_periods(self.period)
         if not self.serial and (self.lags or self.periods):
             raise ValueError("lags and period apply only to time series. Pass serial=True as well.")
+        if self.serial and self.counts is not None:
+            raise ValueError("Counts have no time order. For serial=True, pass the series.")
         check_choice("nan_policy", self.nan_policy, NAN_POLICIES)
         if self.given is not None:
             import scipy.linalg  # noqa: F401 (its BLAS must be loaded before the threads limit it)
@@ -175,7 +179,7 @@ def study_of(
         )
     rng = np.random.default_rng(options.seed)
     with Workers(options.workers, options.progress) as workers:
-        data = _read(x, y, options, streams and options.can_stream)
+        data = _read(x, y, options, streams)
         if isinstance(data, Parts):
             stream = stream_of(data, options.seed, workers)
             design, sample = Design.streamed(stream), testable(stream.sample, stream.level_shares)
@@ -195,7 +199,7 @@ def study_of(
         study = Study(whole, testable(whole, {}), design, options, rng, workers, data.n - whole.n)
         study = _adjusted(study)
         sides = sorted((study.sample.x, study.sample.y), key=lambda side: len(side.columns))
-        is_plain = study.design.is_exchangeable and not study.is_empty
+        is_plain = study.design.is_exchangeable and options.counts is None and not study.is_empty
         if is_plain and all(map(is_autocorrelated, sides)):
             warn_of_row_order()
         yield study
@@ -210,14 +214,20 @@ def _adjusted(study: Study) -> Study:
     if labels := study.determined:
         outcome = "the p-value is 1" if study.is_determined else "only the other columns count"
         warn(f"given all but determines {listed(labels)}, so {outcome}.")
-    elif drifts(study.design):
+    elif study.options.counts is None and drifts(study.design):
         warn_of_row_order("What given leaves of x and of y is")
     return study
 
 
 def _read(x: Any, y: Any, options: Options, streams: bool) -> Sample | Parts:
     arguments = {"x": x, "y": y} | options.others
-    if not streams:
+    needs_rows, streams = not streams or options.groups is not None, streams and options.can_stream
+    if options.counts is not None:
+        tables = read_tables(arguments | {"counts": options.counts})
+        if isinstance(cases := cases_of(tables, options.nan_policy, needs_rows), Sample):
+            return cases
+        tables = cases
+    elif not streams:
         tables = read_tables(arguments)
     elif isinstance(found := parts_or_tables(arguments, options.nan_policy, SAMPLE_ROWS), Parts):
         return found

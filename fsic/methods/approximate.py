@@ -33,6 +33,7 @@ def nystrom_hsic_test(
     serial: bool = False,
     lags: int = 0,
     period: Period = None,
+    counts: Any = None,
     nan_policy: str = "raise",
     rng: Seed = None,
     workers: int | None = None,
@@ -42,8 +43,10 @@ def nystrom_hsic_test(
 
     Parameters
     ----------
-    x, y, n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress
+    x, y, n_resamples, strata, groups, serial, lags, period, counts, nan_policy, rng
         As for `nfsic_test`.
+    workers, progress
+        Likewise.
     n_features
         The number of those rows.
     null
@@ -81,6 +84,7 @@ def rff_hsic_test(
     serial: bool = False,
     lags: int = 0,
     period: Period = None,
+    counts: Any = None,
     nan_policy: str = "raise",
     rng: Seed = None,
     workers: int | None = None,
@@ -90,8 +94,10 @@ def rff_hsic_test(
 
     Parameters
     ----------
-    x, y, n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress
+    x, y, n_resamples, strata, groups, serial, lags, period, counts, nan_policy, rng
         As for `nfsic_test`.
+    workers, progress
+        Likewise.
     n_features
         Their number, for each side.
     null
@@ -129,6 +135,7 @@ def rdc_test(
     serial: bool = False,
     lags: int = 0,
     period: Period = None,
+    counts: Any = None,
     nan_policy: str = "raise",
     rng: Seed = None,
     workers: int | None = None,
@@ -138,8 +145,10 @@ def rdc_test(
 
     Parameters
     ----------
-    x, y, n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress
+    x, y, n_resamples, strata, groups, serial, lags, period, counts, nan_policy, rng
         As for `nfsic_test`.
+    workers, progress
+        Likewise.
     n_features
         Their number, for each side.
     null

@@ -34,6 +34,7 @@ def hsic_test(
     serial: bool = False,
     lags: int = 0,
     period: Period = None,
+    counts: Any = None,
     nan_policy: str = "raise",
     rng: Seed = None,
     workers: int | None = None,
@@ -46,8 +47,10 @@ def hsic_test(
 
     Parameters
     ----------
-    x, y, n_resamples, strata, groups, serial, lags, period, nan_policy, rng, workers, progress
+    x, y, n_resamples, strata, groups, serial, lags, period, counts, nan_policy, rng
         As for `nfsic_test`.
+    workers, progress
+        Likewise.
     null
         ``"permutation"``, or ``"gamma"``: a gamma distribution with the null's first two moments.
 

@@ -38,6 +38,7 @@ def nfsic_test(
     lags: int = 0,
     period: Period = None,
     given: Any = None,
+    counts: Any = None,
     kernel: str = "gaussian",
     gamma: float = 0.0,
     train_fraction: float = 0.5,
@@ -82,6 +83,9 @@ def nfsic_test(
         Covariates, as any table that x could be: test whether x and y are independent given them.
         A few categories are held fixed exactly, as strata. Otherwise both sides are regressed on
         them, and the level is approximate. The result describes what is left after them.
+    counts
+        How many times each row occurs, as from a ``GROUP BY``: whole numbers, not survey weights.
+        The answer is that of the repeated rows, which past a million are never built.
     kernel
         ``"gaussian"`` or ``"imq"`` (inverse multiquadric), for locations that fsic chooses.
     gamma

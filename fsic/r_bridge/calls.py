@@ -21,7 +21,7 @@ from fsic.runtime.checks import check_choice
 
 TESTS = ("nfsic_test", "hsic_test", "nystrom_hsic_test", "rff_hsic_test", "rdc_test")
 PROBLEMS = ("sinusoid", "gaussian_sign", "rotation", "independent_gaussians")
-TABLES = ("x", "y", "data", "target", "strata", "groups", "given")
+TABLES = ("x", "y", "data", "target", "strata", "groups", "given", "counts")
 UNSENT = ("finding", "x_names", "y_names", "given_names", "determined", "adjusted")
 
 
@@ -31,7 +31,9 @@ def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         warnings.simplefilter("always", fsic.DataWarning)
         try:
             given = {k.replace(".", "_"): v for k, v in arguments.items() if v is not None}
-            reply["value"] = ACTIONS[name](**{k: _python(k, v) for k, v in given.items()})
+            reply["value"] = _in_range(
+                ACTIONS[name](**{k: _python(k, v) for k, v in given.items()})
+            )
         except KeyboardInterrupt:
             reply["interrupted"] = True
         except Exception as error:  # R signals it; rpy2 would swallow it
@@ -48,6 +50,15 @@ def _python(key: str, value: Any) -> Any:
     if key == "n":
         return [_python("", size) for size in listed(value)]
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _in_range(value: Any) -> Any:
+    """R's integers have 32 bits, which a number of cases may exceed."""
+    if isinstance(value, dict):
+        return {key: _in_range(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [*map(_in_range, value)]
+    return float(value) if isinstance(value, int) and abs(value) >= 2**31 else value
 
 
 def _test(name: str, **arguments: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,15 @@ MIN_ROWS = 4
 NAN_POLICIES = ("raise", "omit", "keep")
 
 
+class Cases(NamedTuple):
+    """For each row of a miniature (see ``read.counts``)."""
+
+    #: The cases that it stands for, the user's row that it copies, and its stratum.
+    counts: Indices
+    origins: Indices
+    strata: Indices
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Complete rows of x and y."""
@@ -32,6 +41,8 @@ class Sample:
     missing: Counter[str] = field(default_factory=Counter)
     #: Series keep every row, with stand-ins for missing values: the rows where x has values, and y.
     present: tuple[Mask, Mask] | None = None
+    #: If the rows stand for many more.
+    cases: Cases | None = None
 
     @property
     def n(self) -> int:

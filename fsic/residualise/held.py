@@ -39,6 +39,11 @@ class Held:
         """What the features of ``own_side`` have yet to lose."""
         return self
 
+    @property
+    def weights(self) -> Indices | None:
+        """The cases that each row stands for, if not one."""
+        return None
+
     def take(self, rows: Indices) -> Self:
         return type(self)(len(rows))
 

@@ -82,7 +82,7 @@ source_of <- function(x, y, ...) {
     check_found(values[[name]], typed[[name]], name)
   }
   if (!is.null(y) || is_counts(x)) {
-    pilot <- encode_sample(x, y, serial = values[["serial"]], given = values[["given"]])
+    pilot <- encode_sample(x, y, serial = values[["serial"]], given = values[["given"]], rows_of = cases_of)
     return(pilot[intersect(c("x", "y", "given"), names(pilot))])
   }
   if (!is.character(x) || length(x) != 1) fail("Pass pilot data as x and y, or a problem's name.")

@@ -2,13 +2,14 @@
 
 # x, y, any covariates and any row labels, encoded for Python. A two-way table as x stands for both x and y.
 encode_sample <- function(x, y, labels = c("x", "y"), strata = NULL, groups = NULL, serial = FALSE,
-                          given = NULL) {
-  data <- list(x = x, y = y, given = given, strata = strata, groups = groups)
+                          given = NULL, counts = NULL, rows_of = cells_of) {
+  data <- list(x = x, y = y, given = given, strata = strata, groups = groups, counts = counts)
   if (is_counts(x) && is.null(y)) {
     if (!is.null(strata) || !is.null(groups) || !is.null(given)) {
       fail("A table has no rows for strata, groups or given. Write nfsic_test(a ~ b | c, data = counts).")
     }
-    data <- two_way_cases(x, serial)
+    if (!is.null(counts)) fail("x is a table, which has its own counts. Leave counts out.")
+    data <- two_way(x, serial, rows_of)
   }
   for (side in c("x", "y")) if (is.null(data[[side]])) fail(side, " is NULL. Pass its values.")
   labels <- c(labels, names(data)[-seq_along(labels)])[seq_along(data)]

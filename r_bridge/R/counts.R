@@ -9,33 +9,40 @@ is_listed_table <- function(data) {
   is.data.frame(data) && identical(names(Filter(Negate(is.factor), as.list(data))), "Freq")
 }
 
-# A data frame with a factor for each dimension and a row for each case.
-cases_of <- function(counts, argument, serial = FALSE) {
+# A data frame with a factor for each dimension and a row for each cell. The attribute "counts" has
+# their cases.
+cells_of <- function(counts, argument, serial = FALSE) {
   if (isTRUE(serial)) fail("A table of counts has no time order. For serial = TRUE, pass the series.")
   counts <- provideDimnames(as.table(counts))
   sizes <- as.vector(counts)
   if (!is.numeric(sizes) || anyNA(sizes) || any(sizes < 0 | abs(sizes - round(sizes)) > 1e-7)) {
     fail(
       argument, " is a table, but not of whole numbers of cases. ",
-      "Pass the counts, not proportions, weights or means."
+      "Pass the counts, not proportions, survey weights or means."
     )
   }
-  sizes <- round(sizes)
+  cells <- expand.grid(dimnames(counts), KEEP.OUT.ATTRS = FALSE, stringsAsFactors = TRUE)
+  structure(cells, counts = round(sizes))
+}
+
+# The same with a row for each case, for the jobs that take no counts.
+cases_of <- function(counts, argument, serial = FALSE) {
+  cells <- cells_of(counts, argument, serial)
+  sizes <- attr(cells, "counts")
   if (sum(sizes) > max_cases) {
     fail(
       argument, " counts ", with_commas(sum(sizes)), " cases, and the limit is ",
-      with_commas(max_cases), ". Use chisq.test() for a table this large."
+      with_commas(max_cases), ". Use nfsic_test() for a table this large."
     )
   }
   cell <- rep(seq_along(sizes), sizes)
   # Cases listed cell by cell would look autocorrelated. This shuffle leaves R's generator alone.
   cell <- cell[order((1e6 * sin(seq_along(cell))) %% 1)]
-  cells <- expand.grid(dimnames(counts), KEEP.OUT.ATTRS = FALSE, stringsAsFactors = TRUE)
   as_frame(lapply(cells, `[`, cell), length(cell))
 }
 
-# A two-way table in place of x and y, as in chisq.test().
-two_way_cases <- function(counts, serial) {
+# A two-way table in place of x and y, as in chisq.test(). `rows_of` gives its cells or its cases.
+two_way <- function(counts, serial, rows_of) {
   ways <- length(dim(as.table(counts)))
   if (ways != 2) {
     fail(
@@ -43,8 +50,8 @@ two_way_cases <- function(counts, serial) {
       "as in nfsic_test(a ~ b | c, data = counts)."
     )
   }
-  cases <- cases_of(counts, "x", serial)
-  list(x = cases[1], y = cases[2])
+  rows <- rows_of(counts, "x", serial)
+  list(x = rows[1], y = rows[2], counts = attr(rows, "counts"))
 }
 
 with_commas <- function(count) format(count, big.mark = ",", scientific = FALSE)

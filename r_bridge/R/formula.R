@@ -2,10 +2,18 @@
 # column type.
 
 from_formula <- function(default, quoted, caller, formula, data, na.action, options) {
-  data <- formula_data(data, formula, options[["serial"]])
+  if (is_counts(data)) {
+    if (!is.null(quoted$counts)) fail("data is a table, which has its own counts. Leave counts out.")
+    data <- cells_of(data, "data", options[["serial"]])
+    quoted$counts <- attr(data, "counts")
+    if ("Freq" %in% setdiff(all.vars(formula), names(data))) {
+      fail("A table stands for the cases that it counts. Leave Freq out, as in a ~ b.")
+    }
+  }
+  data <- formula_data(data, formula, !is.null(quoted$counts))
   scope <- scope_of(data, caller)
   argument <- function(name) check_found(evaluate(quoted[[name]], scope), quoted[[name]], name)
-  roles <- c("strata", "groups", "given")
+  roles <- c("strata", "groups", "given", "counts")
   variables <- formula_variables(formula, data, unlist(lapply(quoted[roles], all.vars)))
   for (role in roles) {
     labels <- stats::setNames(list(argument(role)), role)
@@ -27,7 +35,8 @@ from_formula <- function(default, quoted, caller, formula, data, na.action, opti
   # Python drops and counts incomplete rows itself; any other action is the user's to apply.
   action <- if (is.character(na.action)) get(na.action, caller, mode = "function") else na.action
   omitting <- list(stats::na.omit, stats::na.exclude, stats::na.pass)
-  before <- nrow(frame)
+  cases <- function() if (length(variables$counts)) sum(as.numeric(frame[[ncol(frame)]]), na.rm = TRUE) else nrow(frame)
+  before <- cases()
   if (!any(vapply(omitting, identical, NA, action))) frame <- action(frame)
 
   titles <- unlist(lapply(variables, names)) # the frame makes repeated names unique
@@ -36,31 +45,26 @@ from_formula <- function(default, quoted, caller, formula, data, na.action, opti
   locations <- options[["locations"]]
   adjusts <- identical(default, nfsic_test.default) && (is.null(locations) || identical(locations, "multiscale"))
   hold_fixed <- if (adjusts || identical(default, fsic_select.default)) as_covariates else as_strata
-  arguments <- hold_fixed(columns[intersect(c("strata", "groups"), names(columns))], columns$given)
+  arguments <- hold_fixed(columns[intersect(c("strata", "groups", "counts"), names(columns))], columns$given)
   result <- do.call(function(...) default(columns$x, columns$y, ...), c(arguments, options))
-  result$n.dropped <- result$n.dropped + before - nrow(frame)
+  result$n.dropped <- result$n.dropped + before - cases()
   result$data.name <- formula_label(formula, variables)
   result
 }
 
 # `data` as a list of columns, unless it is NULL or an environment.
-formula_data <- function(data, formula, serial) {
+formula_data <- function(data, formula, is_counted) {
   if (is.null(data) || is.environment(data)) return(data)
-  if (is_counts(data)) {
-    data <- cases_of(data, "data", serial)
-    if ("Freq" %in% setdiff(all.vars(formula), names(data))) {
-      fail("A table stands for the cases that it counts. Leave Freq out, as in a ~ b.")
-    }
-  } else if (is_series(data) && is.matrix(data)) {
+  if (is_series(data) && is.matrix(data)) {
     # Each column keeps its times, for terms such as stats::lag(x, -1).
     columns <- lapply(seq_len(ncol(data)), function(j) data[, j])
     data <- stats::setNames(columns, column_names(data, "data", FALSE))
   } else {
     data <- plain(data, "data")
-    if (is_listed_table(data) && !"Freq" %in% all.vars(formula)) {
+    if (!is_counted && is_listed_table(data) && !"Freq" %in% all.vars(formula)) {
       warning(warningCondition(class = "fsic_warning", paste(
         "data looks like a table of counts, but each row is tested as one case.",
-        "To use the counts, write data = xtabs(Freq ~ ., data)."
+        "To use the counts, write counts = Freq, or data = xtabs(Freq ~ ., data)."
       )))
     }
     if (is.matrix(data)) data <- as.data.frame(data)

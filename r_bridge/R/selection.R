@@ -1,6 +1,6 @@
 # Feature selection.
 
-fsic_select <- function(x, ...) UseMethod("fsic_select")
+fsic_select <- function(x, ...) UseMethod("fsic_select", formula_or(x, ...))
 
 fsic_select.default <- function(x, y, alpha = 0.05, max.columns = NULL, given = NULL, groups = NULL,
                                 nan.policy = "keep", seed = NULL, workers = NULL,
@@ -13,7 +13,7 @@ fsic_select.default <- function(x, y, alpha = 0.05, max.columns = NULL, given = 
     alpha = alpha, max.columns = max.columns, nan.policy = nan.policy, workers = workers,
     progress = progress
   )
-  data <- encode_sample(x, y, c("x", "y", "given"), groups = groups, given = given)
+  data <- encode_sample(x, y, c("x", "y", "given"), groups = groups, given = given, rows_of = cases_of)
   found <- ask("select", c(data, with_seed(options, seed)))
   names <- unlist(found$names)
   support <- stats::setNames(as.vector(found$support) == 1, names)
@@ -29,6 +29,11 @@ fsic_select.formula <- function(formula, data = NULL, subset, groups = NULL, giv
     subset = if (!missing(subset)) substitute(subset), groups = substitute(groups), given = substitute(given)
   )
   check_found(data, substitute(data), "data")
+  if (inherits(data, "formula")) {
+    piped <- formula
+    formula <- data
+    data <- piped
+  }
   if (is_counts(data)) data <- cases_of(data, "data")
   from_formula(fsic_select.default, quoted, parent.frame(), formula, data, stats::na.pass, list(...))
 }

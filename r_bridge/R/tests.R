@@ -47,10 +47,11 @@ rdc_test.default <- function(x, y, n.features = 10, null = "permutation", ...) {
 
 formula_method <- function(default) {
   function(formula, data = NULL, subset, na.action = getOption("na.action", "na.omit"),
-           strata = NULL, groups = NULL, given = NULL, ...) {
+           strata = NULL, groups = NULL, given = NULL, counts = NULL, ...) {
     unevaluated <- list(
       subset = if (!missing(subset)) substitute(subset),
-      strata = substitute(strata), groups = substitute(groups), given = substitute(given)
+      strata = substitute(strata), groups = substitute(groups), given = substitute(given),
+      counts = substitute(counts)
     )
     check_found(data, substitute(data), "data")
     if (inherits(data, "formula")) {
@@ -70,17 +71,18 @@ rdc_test.formula <- formula_method(rdc_test.default)
 
 run <- function(action, x, y, labels, own, ..., n.resamples = NULL, strata = NULL, groups = NULL,
                 serial = FALSE, lags = 0, period = NULL, seed = NULL, workers = NULL,
-                progress = interactive(), nan.policy = "omit", covariates = NULL) {
+                progress = interactive(), nan.policy = "omit", counts = NULL, covariates = NULL) {
   if (...length()) fail("There is no option '", c(names(list(...)), "")[1], "'. See ?", action, ".")
   check_found(strata, substitute(strata), "strata")
   check_found(groups, substitute(groups), "groups")
+  check_found(counts, substitute(counts), "counts")
   if (missing(y) && !is_counts(x)) fail("y is missing. Pass x and y, a formula, or a two-way table.")
   y <- if (!missing(y)) y
   options <- c(own, list(
     n.resamples = n.resamples, serial = serial, lags = lags, period = period, workers = workers,
     progress = progress, nan.policy = nan.policy
   ))
-  data <- encode_sample(x, y, c(labels, covariates$label), strata, groups, serial, covariates$values)
+  data <- encode_sample(x, y, c(labels, covariates$label), strata, groups, serial, covariates$values, counts)
   data.name <- if (is.null(y)) labels[1] else paste(labels, collapse = " and ")
   if (!is.null(covariates$values)) data.name <- paste(data.name, "given", covariates$label)
   as_htest(ask(action, c(data, with_seed(options, seed))), data.name)

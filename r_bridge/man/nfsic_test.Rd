@@ -17,7 +17,7 @@ nfsic_test(x, ...)
 
 \method{nfsic_test}{formula}(formula, data = NULL, subset,
   na.action = getOption("na.action", "na.omit"), strata = NULL, groups = NULL,
-  given = NULL, ...)
+  given = NULL, counts = NULL, ...)
 }
 \arguments{
 \item{x, y}{Vectors, matrices, data frames or \code{dgCMatrix} objects, with one row per
@@ -43,8 +43,10 @@ nfsic_test(x, ...)
 \item{given}{Covariates, of any type that \code{x} could be: independence is tested given them. A few
   categories are held fixed exactly, as strata. Otherwise both sides are regressed on them, and the
   level is approximate. It needs \code{locations = "multiscale"}.}
+\item{counts}{How many times each row occurs: whole numbers, not survey weights. The answer is that of
+  the repeated rows, which past a million are never built.}
 \item{...}{The formula method passes these to the default method, which also takes \code{strata},
-  \code{groups} and:
+  \code{groups}, \code{counts} and:
   \describe{
   \item{\code{serial}}{\code{TRUE} for time series in row order, or for panels with \code{strata} or
     \code{groups}. Each series' own past, trend and cycles are held fixed.}
@@ -83,8 +85,7 @@ or up to 20 with five rows a value on average). Cut others into bins, as in \cod
 }
 \section{Classes}{
 \describe{
-\item{\code{table}, \code{xtabs}, \code{ftable}}{One row for each case counted, up to 10,000,000.
-  The counts must be whole numbers.}
+\item{\code{table}, \code{xtabs}, \code{ftable}}{The cases that it counts, as with \code{counts}.}
 \item{\code{ts}, \code{zoo}, \code{xts}}{Paired by time, on the times that all series share. Different
   frequencies are an error. Variables without times are paired by position, provided that all the
   series have the same times and none is written with \code{lag()}.}

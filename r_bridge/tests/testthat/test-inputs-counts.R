@@ -22,6 +22,20 @@ test_that("a table stands for the cases that it counts", {
   expect_lt(fsic_sample_size(counts, trials = 10, seed = 1), 300)
 })
 
+test_that("counts say how often each row occurs, however many that makes", {
+  listed <- as.data.frame(counts)
+  same(expect_no_warning(nfsic_test(Eye ~ ., listed, counts = Freq, seed = 1)), seeded(counts))
+  same(seeded(listed$Hair, listed$Eye, counts = listed$Freq), seeded(counts))
+  vast <- seeded(counts * 1e8)
+  expect_equal(vast$n, 592e8)
+  expect_lt(vast$p.value, 1e-100)
+  expect_gt(seeded(as.table(outer(1:3, 1:4) * 1e9))$p.value, 0.5)
+  expect_equal(seeded(Hair ~ Eye | Sex, HairEyeColor * 1e7)$n, 592e7)
+  refused(nfsic_test(Hair ~ Eye, listed, counts = Freq / 7), "Survey weights")
+  refused(nfsic_test(Hair ~ Eye, counts, counts = 1:16), "its own counts")
+  refused(nfsic_test(listed$Hair, listed$Eye, counts = listed$n), "is NULL")
+})
+
 test_that("counts in a data frame draw a warning", {
   expect_warning(nfsic_test(Hair ~ Eye, as.data.frame(counts)), "xtabs(Freq ~ ., data)", fixed = TRUE)
 })

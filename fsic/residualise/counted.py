@@ -1,0 +1,36 @@
+"""Rows that each stand for many cases, in one stratum or in several."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fsic.features.blocks import Side
+from fsic.features.margins import Codes
+from fsic.residualise.held import Held
+from fsic.residualise.strata import Strata
+from fsic.runtime.arrays import Features, Floats, Indices, Rows
+from fsic.runtime.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Counted(Strata):
+    """Features lose their means over the cases."""
+
+    counts: Indices
+
+    @property
+    def weights(self) -> Indices:
+        return self.counts
+
+    def take(self, rows: Indices) -> Self:
+        return type(self)(len(rows), self.codes[rows], self.counts[rows])
+
+    def extended(self, side: Side, codes: Codes) -> Side:
+        return (Strata if self.codes.any() else Held).extended(self, side, codes)
+
+    def fit(self, features: Features, width: int, workers: Workers) -> Callable[[Rows], Floats]:
+        cases = np.bincount(self.codes, self.counts)[self.codes]
+        weights = self.counts * (np.bincount(self.codes)[self.codes] / cases)
+        return super().fit(lambda rows: features(rows) * weights[rows, None], width, workers)
