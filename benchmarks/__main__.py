@@ -5,7 +5,7 @@ import warnings
 from importlib import import_module
 
 QUICK = ("statistic", "default", "functions", "screening", "explorer", "r_routes")
-SLOW = ("devices", "scale", "accuracy", "designs", "given")
+SLOW = ("devices", "scale", "accuracy", "designs", "given", "selection")
 
 warnings.simplefilter("ignore")
 if __name__ == "__main__":
