@@ -4,14 +4,19 @@ Q / n is the NFSIC² of a grid of locations whose covariance under independence 
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
 from fsic.combine.weights import pair_weights
-from fsic.features.blocks import Block, FeatureMap, Side
+from fsic.features.blocks import Block, FeatureMap, Kind, Side
 from fsic.features.marginal import LINEAR
 from fsic.runtime.arrays import Floats, ranges
+
+#: The weight of each of x's kinds with each of y's, for a number of rows.
+Weigh: TypeAlias = Callable[[list[Kind], list[Kind], int], Floats]
 
 #: The budget, and what is left of it at least after the essential blocks.
 MAX_PRODUCTS, MIN_PRODUCTS = 50_000, 20_000
@@ -22,9 +27,11 @@ MIN_DENSITY = 5e-6
 class Components:
     """Those of the pairs of blocks that give the most weight for their cost, within a budget."""
 
-    def __init__(self, x: Side, y: Side, n: int, linear_share: float = 0.0) -> None:
+    def __init__(
+        self, x: Side, y: Side, n: int, linear_share: float = 0.0, weigh: Weigh = pair_weights
+    ) -> None:
         """The class of the linear kernels gets ``linear_share`` of the weight beyond its own."""
-        pairs, weights = _affordable(x, y, n)
+        pairs = _affordable(x, y, weights := weigh(x.kinds, y.kinds, n))
         self.x, self.y = (
             (Side.keeping if side.counts is None else _cached_keeping)(side, frozenset(blocks))
             for side, blocks in zip((x, y), zip(*pairs, strict=True), strict=True)
@@ -82,9 +89,8 @@ class Components:
 _cached_keeping = lru_cache(maxsize=128)(Side.keeping)  # so that a column's tables are made once
 
 
-def _affordable(x: Side, y: Side, n: int) -> tuple[list[tuple[Block, Block]], Floats]:
-    """The pairs of blocks, and the weights of the pairs of kinds."""
-    weights = pair_weights(x.kinds, y.kinds, n)
+def _affordable(x: Side, y: Side, weights: Floats) -> list[tuple[Block, Block]]:
+    """The pairs of blocks, for these weights of the pairs of kinds."""
     carried = _kinds_held(x) @ weights @ _kinds_held(y).T
     sizes = np.outer([a.width for a in x.blocks], [b.width for b in y.blocks])
     density, costs = carried / carried.sum() / sizes, np.outer(_new_widths(x), _new_widths(y))
@@ -98,7 +104,7 @@ def _affordable(x: Side, y: Side, n: int) -> tuple[list[tuple[Block, Block]], Fl
     # Pairs of equal density stand or fall together, so that x and y are treated alike.
     spent = (density.ravel() >= density[..., None] * (1 - 1e-9)) @ costs.ravel()
     chosen = np.argwhere((spent <= budget) & (density >= cutoff)).tolist()
-    return [(x.blocks[i], y.blocks[j]) for i, j in chosen], weights
+    return [(x.blocks[i], y.blocks[j]) for i, j in chosen]
 
 
 def _new_widths(side: Side) -> list[int]:

@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from fsic.combine.components import Weigh
+from fsic.combine.weights import pair_weights
 from fsic.engine.covariates import as_strata, regressors
 from fsic.read.sample import MIN_ROWS, Sample, row_codes
 from fsic.read.stream import Stream
@@ -48,6 +50,8 @@ class Design:
     determined: tuple[tuple[Hashable, ...], ...] = ((), ())
     #: The labels of the columns whose values are seasonally adjusted.
     adjusted: tuple[Hashable, ...] = ()
+    #: Covariates bring kernels of their own, and so weights too.
+    weigh: Weigh = pair_weights
 
     @classmethod
     def exchangeable(cls, n: int) -> Self:
@@ -74,7 +78,7 @@ class Design:
     def linear_share(self) -> float:
         """Designs leave fewer independent units, which can resolve little more than a line."""
         is_long = self.stream or self.held.weights is not None
-        return 0.0 if self.is_exchangeable or is_long else LINEAR_SHARE
+        return 0.0 if self.is_exchangeable or is_long or self.covariates else LINEAR_SHARE
 
     @property
     def holds_nothing(self) -> bool:

@@ -81,7 +81,7 @@ class MultiscaleTest:
         a, b = both(lambda side: _features((x, y), side, design), [0, 1])
         is_tabulated = a.counts is not None and b.counts is not None
         components = (_cached_components if is_tabulated else Components)(
-            a, b, n, design.linear_share
+            a, b, n, design.linear_share, design.weigh
         )
         # Residualise them.
         held = design.held.rest

@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from fsic.combine.adjusted_weights import adjusted_weights
 from fsic.engine.design import Design
 from fsic.read.inspection import INSPECTED_ROWS, is_autocorrelated
 from fsic.read.sample import Sample, row_codes
@@ -14,9 +15,8 @@ from fsic.resample.adjusted import AdjustedFlips, StudentisedFlips
 from fsic.resample.flips import SignFlips
 from fsic.resample.streamed_adjusted import PartReader, StreamedStudentisedFlips
 from fsic.residualise.covariates.adjustment import Adjustment
-from fsic.residualise.covariates.features import ModelFeatures
 from fsic.residualise.covariates.held import Covariates
-from fsic.residualise.covariates.model import Model
+from fsic.residualise.covariates.pair import Expansion, ModelFeatures, Models
 from fsic.residualise.covariates.scales import Data, columns_of, is_category
 from fsic.residualise.series import Series
 from fsic.runtime.arrays import on_host, subsample
@@ -30,8 +30,17 @@ MAX_COLUMNS = 100
 GLANCE = 64
 
 
-def adjusted(sample: Sample, design: Design, rng: np.random.Generator, workers: Workers) -> Design:
-    """The design of a sample with ``given``, which knows the columns that it determines."""
+def adjusted(
+    sample: Sample,
+    design: Design,
+    rng: np.random.Generator,
+    workers: Workers,
+    models: Models | None = None,
+) -> Design:
+    """The design of a sample with ``given``, which knows the columns that it determines.
+
+    Tests that share a side and their covariates save time by sharing ``models``.
+    """
     _check_sides(sample)
     if (z := design.covariates) is None:  # they became strata
         return replace(design, determined=_constant_within(sample))
@@ -44,8 +53,11 @@ def adjusted(sample: Sample, design: Design, rng: np.random.Generator, workers: 
     series = design.held if isinstance(design.held, Series) else None
     lines = list(series.seasonal(slice(None)).T) if series else []
     data = Data(columns_of(sample.x), columns_of(sample.y), columns_of(z) + lines)
-    features, seed = _model(data, design, len(lines), rng), int(rng.integers(2**63))
-    design = replace(design, determined=_determined(sample, features.model))
+    features, sampled = _modelled(data, design, len(lines), models or Models(data.n))
+    design, seed = (
+        replace(design, determined=_determined(sample, features), weigh=adjusted_weights),
+        int(rng.integers(2**63)),
+    )
 
     if stream := design.stream:
         schemas = (stream.x, sample.x), (stream.y, sample.y), (stream.given, z)
@@ -54,7 +66,7 @@ def adjusted(sample: Sample, design: Design, rng: np.random.Generator, workers: 
         held, rows = Covariates.of(data, Adjustment(features, equations, seed)), np.arange(data.n)
         streamed = StreamedStudentisedFlips(stream.n, held, rows, "rows", stream.parts, reader)
         return replace(design, held=held, scheme=streamed, stream=None)
-    held = Covariates.regressed(data, features, series, seed, workers)
+    held = Covariates.regressed(data, features, sampled, series, seed, workers)
     if series or "groups" in sample.others:
         flips = cast(SignFlips, design.scheme)
         scheme = AdjustedFlips(data.n, held, flips.units, flips.unit_name, lags=flips.lags)
@@ -71,20 +83,22 @@ def drifts(design: Design) -> bool:
     return all(is_autocorrelated(Table((Column(""),), side)) for side in (first.x, first.y))
 
 
-def _model(data: Data, design: Design, n_lines: int, rng: np.random.Generator) -> ModelFeatures:
+def _modelled(
+    data: Data, design: Design, n_lines: int, models: Models
+) -> tuple[ModelFeatures, Expansion]:
     size = min(max(MIN_MODEL_ROWS, int(MODEL_SHARE * design.n)), MAX_MODEL_ROWS)
-    complete = design.held.pairs(0)[0]
-    few = data.take(complete[subsample(len(complete), size, rng)])
-    # A level that these rows lack needs its place in the last regression all the same.
-    n_levels = [values.max() + 1 if is_category(values) else 0 for values in data.z]
-    return ModelFeatures(Model(few, n_levels, n_lines), few)
+    # A level that the chosen rows lack needs its place in the last regression all the same.
+    n_levels = tuple(int(values.max()) + 1 if is_category(values) else 0 for values in data.z)
+    if min(size, len(complete := design.held.pairs(0)[0])) < data.n:
+        # The same rows whatever the seed, so that a model can be used again.
+        data = data.take(complete[subsample(len(complete), size, np.random.default_rng(0))])
+    return models(data, n_levels, n_lines)
 
 
-def _determined(sample: Sample, model: Model) -> tuple[tuple[Hashable, ...], ...]:
-    sides = np.split(model.is_determined, [len(sample.x.columns)])
+def _determined(sample: Sample, features: ModelFeatures) -> tuple[tuple[Hashable, ...], ...]:
     return tuple(
-        tuple(table.columns[j].label for j in np.flatnonzero(flags))
-        for table, flags in zip((sample.x, sample.y), sides, strict=True)
+        tuple(table.columns[j].label for j in np.flatnonzero(model.is_determined))
+        for table, model in zip((sample.x, sample.y), features.models, strict=True)
     )
 
 

@@ -45,6 +45,8 @@ class Options:
     progress: bool = True
     given: Any = None
     counts: Any = None
+    #: For many tests with ``given``: the ``Models`` that they share.
+    models: Any = None
     seed: int = field(init=False)
     #: None where cycles are to be looked for.
     periods: tuple[float, ...] | None = field(init=False)
@@ -210,7 +212,8 @@ def _adjusted(study: Study) -> Study:
         return study
     from fsic.engine.given import adjusted, drifts  # loads SciPy
 
-    study = replace(study, design=adjusted(study.sample, study.design, study.rng, study.workers))
+    design = adjusted(study.sample, study.design, study.rng, study.workers, study.options.models)
+    study = replace(study, design=design)
     if labels := study.determined:
         outcome = "the p-value is 1" if study.is_determined else "only the other columns count"
         warn(f"given all but determines {listed(labels)}, so {outcome}.")

@@ -15,7 +15,7 @@ from fsic.resample.buckets import BUCKETS
 from fsic.resample.products import Span
 from fsic.resample.scheme import Job
 from fsic.residualise.covariates.adjustment import Adjustment, normal_equations
-from fsic.residualise.covariates.features import Expansion, ModelFeatures
+from fsic.residualise.covariates.pair import Expansion, ModelFeatures
 from fsic.residualise.covariates.scales import Data, columns_of
 from fsic.residualise.covariates.smoother import BATCH_ROWS
 from fsic.runtime.arrays import Floats, slices

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsic.residualise.covariates.features import Expansion, ModelFeatures
 from fsic.residualise.covariates.model import binomial_variances
+from fsic.residualise.covariates.pair import Expansion, ModelFeatures
 from fsic.residualise.covariates.ridge import JITTER, inverse_root
 from fsic.runtime.arrays import Floats, Rows, take_rows
 
 #: Below this mean leverage, every row is taken to have the mean.
 NEGLIGIBLE_LEVERAGE = 0.005
-#: The bias of a sum of products, in its standard deviations, is taken to be so much for each shared
+#: The bias of a sum of products, in its standard deviations, is taken to be so much for each rough
 #: degree of freedom past the first few, at a sample of one row. It falls as the sample's 4th root.
-BIAS_PER_DF, HARMLESS_DF = 0.16, 8
+BIAS_PER_DF, HARMLESS_DF = 0.17, 2
 
 
 class Residuals(NamedTuple):
@@ -29,6 +29,8 @@ class Residuals(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Residuals"]) -> "Residuals":
+        if len(parts) == 1:
+            return parts[0]
         x, y, x_stand_ins, y_stand_ins, leverage = zip(*parts, strict=True)
         f, g = np.concatenate(x), np.concatenate(y)
         f_stand_ins = f if x_stand_ins[0] is x[0] else np.concatenate(x_stand_ins)
@@ -48,12 +50,12 @@ class Adjustment:
     """One smoother serves both sides, so that the product of their biases is as small as can be."""
 
     def __init__(self, features: ModelFeatures, equations: Floats, seed: int) -> None:
-        self.features, self.model, self._seed = features, features.model, seed
+        self.features, self._seed = features, seed
         gram, cross = np.hsplit(equations, [len(equations)])
         root = inverse_root(gram, features.penalties + JITTER * gram.diagonal())
         self.root, self.n = root.astype(np.float32), float(gram[0, 0])
         self._mean_leverage = np.sum(root @ gram * root) / self.n
-        split = [features.layouts[0].n_regressed]
+        split = [len(features.sides[0].columns)]
         self._slopes = np.split((root.T @ (root @ cross)).T.astype(np.float32), split)
         #: Each side's features' means, as the design starts with the intercept.
         self.means = np.split((cross[0] / self.n).astype(np.float32), split)
@@ -65,7 +67,8 @@ class Adjustment:
         No basis follows a kink that runs across several covariates. What it misses is alike in x
         and y, and adds up over the rows faster than noise does.
         """
-        excess, m = max(self.model.shared_df - HARMLESS_DF, 0), self.model.n
+        shared_df = min(model.rough_df for model in self.features.models)
+        excess, m = max(shared_df - HARMLESS_DF, 0), self.features.n
         return float(1 + self.n / m * (BIAS_PER_DF * excess / m**0.25) ** 2)
 
     def __call__(self, rows: Expansion, key: int) -> Residuals:
@@ -79,20 +82,20 @@ class Adjustment:
         return Residuals(x, y, x_stand_ins, y_stand_ins, leverage)
 
     def _side(self, rows: Expansion, side: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        layout, fitted = self.features.layouts[side], self._slopes[side] @ rows.design
+        model, fitted = self.features.models[side], self._slopes[side] @ rows.design
 
         def with_modified(values: Floats) -> Floats:
             """An effect that changes sign with z would otherwise cancel."""
-            modified = [values[j] * rows.modifiers for j in layout.modified - layout.linear[0]]
-            return np.vstack([values, *modified]).T.copy()
+            modified = [values[j] * rows.modifiers for j in self.features.modified[side]]
+            return np.concatenate([values, *modified]).T.copy()
 
         residuals = rows.features[side] - fitted
         features = with_modified(residuals)
-        if not (discrete := np.flatnonzero(self.model.is_discrete[layout.linear])).size:
+        if not (discrete := np.flatnonzero(model.is_discrete)).size:
             return features, features
         # A few cases of a rare level would decide the flips: half the variance is the model's.
         variances = binomial_variances(fitted[discrete], self.means[side][discrete, None])
-        variances *= self.model.dispersions[layout.linear[discrete], None]
+        variances *= model.dispersions[discrete, None]
         signs = 2 * rng.integers(2, size=variances.shape, dtype=np.int8) - 1
         residuals[discrete] = (residuals[discrete] + signs * np.sqrt(variances)) / 2**0.5
         return features, with_modified(residuals)

@@ -1,139 +1,95 @@
-"""The features of x and y under the model, and their kernels."""
-
-from typing import NamedTuple
+"""The features of one side under its model, and their kernels."""
 
 import numpy as np
 
 from fsic.features.blocks import Kernel
-from fsic.features.marginal import CHI_SQUARED, DECAYING, LINEAR, SQUARE
+from fsic.features.marginal import CHI_SQUARED, LINEAR, SQUARE
 from fsic.residualise.covariates.model import Errors, Model
-from fsic.residualise.covariates.scales import Data, Scale
-from fsic.residualise.covariates.terms import bounded_exp, cosines
+from fsic.residualise.covariates.scales import Columns, Scale, clipped
+from fsic.residualise.covariates.terms import Basis, bounded_exp
 from fsic.runtime.arrays import Floats, Indices
 
-N_COSINES, DECAY = 8, 0.6
-#: So many covariates, with at most so many levels, and so many fitted means may modify an effect.
-MAX_MODIFIERS, MAX_MODIFIER_LEVELS, MAX_INDEX_MODIFIERS = 6, 6, 2
+#: Of the sines and cosines of a number's own value, in radians for each standard deviation.
+FREQUENCIES = np.array([[1.4], [2.5], [3.6], [4.7]], np.float32)
+#: Of those of its error, and the phases that make a cosine and a sine.
+ERROR_FREQUENCY, PHASES = 2.2, np.array([[0], [np.pi / 2]], np.float32)
+#: Errors count up to so many standard deviations: in the line, in the square and in the waves.
+#: A few rows that both models miss could otherwise decide the test.
+MAX_LINEAR, MAX_SQUARED, MAX_WAVED = 2.1, 2.2, 3.0
 #: A side with more columns than this has only linear features and their squares.
 MAX_DETAILED = 16
-COSINE, MODIFIED = ("cosine", "each"), ("stratum", "each")
-#: A normal error's standard deviation over its mean absolute value.
-NORMAL_RATIO = 1.25
+WAVE, ERROR_WAVE = ("cosine", "each"), ("cosine", "error")
 
 
-class Expansion(NamedTuple):
-    """Some rows, ready for the last regression."""
+class SideFeatures:
+    """Mostly features of the errors, since a strong z would leave raw values no resolution.
 
-    design: Floats
-    #: Those of x, and of y. Each starts with a linear feature for every response.
-    features: tuple[Floats, Floats]
-    modifiers: Floats
+    A linear one for each response comes first. Then come the numbers' squares, and their waves.
+    """
 
+    def __init__(self, model: Model, fit: Errors) -> None:
+        self.model, self._error_scales = model, [Scale(values) for values in fit.errors]
+        is_left = ~model.is_determined[model.owners]
+        singles = np.flatnonzero(is_left & (np.bincount(model.owners)[model.owners] == 1))
+        #: The numbers, counted among themselves, that have squares, and waves.
+        self._squared = np.flatnonzero(is_left[model.numbers])
+        self._waved = self._squared[: len(singles) * (len(singles) <= MAX_DETAILED)]
+        #: The responses whose effect may vary with z.
+        self.modifiable = singles[: len(singles) * (len(singles) <= MAX_DETAILED)]
+        rows = [self._squared, self._waved.repeat(2 + 2 * len(FREQUENCIES))]
+        #: Each feature's column.
+        self.columns: Indices = np.concatenate(
+            [model.owners, *(model.owners[model.numbers[k]] for k in rows)]
+        )
 
-class Layout(NamedTuple):
-    """A side's features: the linear ones, their squares, cosines, and the modified effects."""
+    def __call__(self, basis: Basis, columns: Columns) -> Floats:
+        responses = self.model.responses(columns)
+        return self.of_errors(responses, self.model.errors(basis, responses))
 
-    #: The responses that have each of these.
-    linear: Indices
-    squared: Indices
-    waved: Indices
-    modified: Indices
-
-    @property
-    def n_regressed(self) -> int:
-        """The modified effects are made of residuals, and so come after the regression."""
-        return len(self.linear) + len(self.squared) + N_COSINES * len(self.waved)
-
-
-class ModelFeatures:
-    """Features of the errors, since a strong z would leave raw ranks no resolution."""
-
-    def __init__(self, model: Model, data: Data) -> None:
-        self.model, basis = model, model.space.basis(data.z)
-        errors = model.errors(basis, model.responses([*data.x, *data.y])).errors
-        self._error_scales = [Scale(values) for values in errors]
-        narrow = [term for term in model.lines if len(basis[term]) <= MAX_MODIFIER_LEVELS]
-        self._modifiers = narrow[:MAX_MODIFIERS] + model.index_lines[:MAX_INDEX_MODIFIERS]
-        modifiers = basis.stack(self._modifiers)
-        self._centres = modifiers.mean(axis=1, keepdims=True)
-        self._widths = modifiers.std(axis=1, keepdims=True) + 1e-9
-        #: The penalty on each function of the design.
-        self.penalties = np.repeat([*model.penalties.values()], basis.sizes(model.penalties))
-        # A product has room for one modifier, so only one side needs them.
-        first = self._layout(0, may_modify=True)
-        self.layouts = first, self._layout(1, may_modify=not len(first.modified))
-
-    def __call__(self, data: Data) -> Expansion:
-        model, basis = self.model, self.model.space.basis(data.z)
-        responses = model.responses([*data.x, *data.y])
-        linear, fit = responses.copy(), model.errors(basis, responses)
-        for k, row in enumerate(model.numbers):
+    def of_errors(self, responses: Floats, fit: Errors) -> Floats:
+        model, scores, linear = self.model, np.empty_like(fit.errors), responses.copy()
+        for k, row in enumerate(model.numbers.tolist()):
             if model.outcomes[model.owners[row]].scale.is_tied:
                 # Where a tie is certain the residual is all bias, which ranks would magnify.
-                linear[row] = np.clip(fit.errors[k] * fit.spreads[k] / NORMAL_RATIO, -3, 3)
+                linear[row] = scores[k] = clipped(fit.errors[k] * fit.spreads[k], MAX_SQUARED)
             else:
-                linear[row] = self._error_scales[k].normal_scores(fit.errors[k])
+                scores[k] = self._error_scales[k].normal_scores(fit.errors[k])
+                linear[row] = clipped(scores[k], MAX_LINEAR)
+        squares = np.minimum(np.square(scores[self._squared]), MAX_SQUARED**2)
+        waves = [part for k in self._waved for part in self._waves(scores[k], fit, k)]
+        return np.concatenate([linear, squares, *waves])
 
-        def features(layout: Layout) -> Floats:
-            waves = [self._cosines(responses, fit, row) for row in layout.waved]
-            squares = np.minimum(np.square(linear[layout.squared]), 6)
-            return np.vstack([linear[layout.linear], squares, *waves])
-
-        modifiers = np.clip((basis.stack(self._modifiers) - self._centres) / self._widths, -2, 2)
-        both = features(self.layouts[0]), features(self.layouts[1])
-        return Expansion(basis.stack(model.penalties), both, modifiers)
-
-    def columns(self, side: int) -> Indices:
-        """Each feature's column, among the side's own."""
-        linear, squared, waved, modified = self.layouts[side]
-        rows = [linear, squared, waved.repeat(N_COSINES), modified.repeat(len(self._centres))]
-        return np.asarray(self.model.owners[np.concatenate(rows)] - self.model.owners[linear[0]])
-
-    def kernels(self, side: int, rates: Floats) -> list[list[Kernel]]:
-        """For each of the four sorts of feature. ``rates`` are the means of the linear ones."""
-        model, layout = self.model, self.layouts[side]
-        owners, linear, waves = model.owners[layout.linear], [], []
-        for column in np.unique(owners[~model.is_determined[owners]]):
-            start, stop = owners.searchsorted([column, column + 1]).tolist()
+    def kernels(self, rates: Floats) -> list[list[Kernel]]:
+        """For each of the three sorts of feature. ``rates`` are the means of the linear ones."""
+        model, linear, waves = self.model, [], []
+        for column in np.flatnonzero(~model.is_determined):
+            start, stop = model.owners.searchsorted([column, column + 1]).tolist()
             if stop - start == 1:
                 linear.append(Kernel(LINEAR, start, stop))
             else:
                 linear.append(Kernel(CHI_SQUARED, start, stop, 1 / (rates[start:stop] + 1e-9)))
-        start = len(layout.linear)
-        squares = [Kernel(SQUARE, j, j + 1) for j in range(start, start + len(layout.squared))]
+        start = len(model.owners)
+        squares = [Kernel(SQUARE, j, j + 1) for j in range(start, start + len(self._squared))]
         start += len(squares)
-        for row in layout.waved:
-            count = min(N_COSINES, model.outcomes[model.owners[row]].scale.n_distinct - 1)
-            waves.append(Kernel(DECAYING, start, start + count, DECAY ** np.arange(count)))
-            waves += [Kernel(COSINE, j, j + 1) for j in range(start + 1, start + count)]
-            start += N_COSINES
-        stop = start + len(layout.modified) * len(self._centres)
-        return [linear, squares, waves, [Kernel(MODIFIED, j, j + 1) for j in range(start, stop)]]
+        for k in self._waved:
+            # Among few values, fine waves would be aliases of coarse ones, or of a constant.
+            n_distinct = model.outcomes[model.owners[model.numbers[k]]].scale.n_distinct
+            width = 2 * min(len(FREQUENCIES), max(n_distinct // 4, 1))
+            waves.append(Kernel(ERROR_WAVE, start, start := start + 2))
+            waves += [Kernel(WAVE, j, j + 2) for j in range(start, start + width, 2)]
+            start += 2 * len(FREQUENCIES)
+        return [linear, squares, waves]
 
-    def _layout(self, side: int, may_modify: bool) -> Layout:
-        model = self.model
-        rows = np.flatnonzero(model.sides == side)
-        left = rows[~model.is_determined[model.owners[rows]]]
-        numbers = left[~model.is_discrete[left]]
-        singles = left[np.bincount(model.owners)[model.owners[left]] == 1]
-        if len(singles) > MAX_DETAILED:
-            return Layout(rows, numbers, rows[:0], rows[:0])
-        return Layout(rows, numbers, numbers, singles if may_modify else rows[:0])
-
-    def _cosines(self, responses: Floats, fit: Errors, row: int) -> Floats:
-        """Cosines of a number's own rank, less their expectation if its errors were normal.
+    def _waves(self, scores: Floats, fit: Errors, k: int) -> tuple[Floats, Floats]:
+        """Those of a number's error; and of its value, less their expectation for normal errors.
 
         Left in, that expectation would be too rough a function of z for the regression to follow.
         """
-        k = self.model.numbers.searchsorted(row)
-        mean, sd = fit.means[k], NORMAL_RATIO * self.model.sizes[k] * fit.spreads[k]
-        angles = np.pi / 2 * (_rank(mean + sd) - _rank(mean - sd))
-        frequencies = np.arange(1, N_COSINES + 1, dtype=np.float32)[:, None]
-        damping = bounded_exp(-0.5 * frequencies**2 * angles**2)
-        seen, central = (cosines(_rank(v), 1, N_COSINES + 1) for v in (responses[row], mean))
-        return np.asarray((seen - damping * central) / np.maximum(fit.spreads[k], 1))
-
-
-def _rank(scores: Floats) -> Floats:
-    """The normal distribution function, nearly."""
-    return 0.5 + 0.5 * np.tanh(0.85 * scores)
+        sd = self.model.sizes[k] * fit.spreads[k]
+        values = fit.means[k] + sd * clipped(fit.errors[k], MAX_WAVED)
+        seen, central = (
+            np.cos((FREQUENCIES * v)[:, None] - PHASES) for v in (values, fit.means[k])
+        )
+        seen -= bounded_exp(-0.5 * np.square(FREQUENCIES * sd))[:, None] * central
+        seen /= np.maximum(fit.spreads[k], 1)
+        return np.cos(ERROR_FREQUENCY * scores - PHASES), seen.reshape(-1, len(values))

@@ -10,8 +10,7 @@ import numpy as np
 from fsic.features.blocks import MERGED_WIDTH, Batch, Block, FeatureMap, Side
 from fsic.read.table import Table
 from fsic.residualise.covariates.adjustment import Adjustment, Residuals, normal_equations
-from fsic.residualise.covariates.features import Expansion, ModelFeatures
-from fsic.residualise.covariates.model import Model
+from fsic.residualise.covariates.pair import Expansion, ModelFeatures
 from fsic.residualise.covariates.scales import Columns, Data
 from fsic.residualise.covariates.serial import AdjustedSeries
 from fsic.residualise.covariates.smoother import BATCH_ROWS, Smoother
@@ -37,22 +36,32 @@ class Covariates(Held):
 
     @classmethod
     def of(cls, data: Data, adjustment: Adjustment, series: Series | None = None) -> Self:
-        design = partial(_design, adjustment.model, data.z)
+        design = partial(_design, adjustment.features, data.z)
         smoother = Smoother(data.n, design, adjustment.features.penalties)
         then = AdjustedSeries.of(series, smoother) if series else Held(data.n)
         return cls(data.n, data, adjustment, smoother, then)
 
     @classmethod
     def regressed(
-        cls, data: Data, features: ModelFeatures, series: Series | None, seed: int, workers: Workers
+        cls,
+        data: Data,
+        features: ModelFeatures,
+        sampled: Expansion,
+        series: Series | None,
+        seed: int,
+        workers: Workers,
     ) -> Self:
-        """With the last regression fitted to these rows, less any that a series lacks."""
+        """With the last regression fitted to these rows, less any that a series lacks.
+
+        ``sampled`` are the rows on which the models were chosen, which may be all.
+        """
         width = len(features.columns(0)) + len(features.columns(1))
-        is_small = data.n * (width + len(features.penalties)) <= STORED_VALUES
-        parts, kept = slices(data.n, BATCH_ROWS), dict[int, Expansion]()
+        is_whole = features.n == data.n
+        is_small = is_whole or data.n * (width + len(features.penalties)) <= STORED_VALUES
+        parts, kept = slices(data.n, data.n if is_whole else BATCH_ROWS), dict[int, Expansion]()
 
         def equations(rows: slice) -> Floats:
-            found = features(data.take(rows))
+            found = sampled if is_whole else features(data.take(rows))
             if is_small:
                 kept[rows.start] = found
             if series:
@@ -120,11 +129,12 @@ class Covariates(Held):
 
     def shown(self, few: Table, whole: Table, rows: Indices) -> Table:
         """Numbers as they would be at an average z, as in an added-variable plot."""
-        model, data, values = self.adjustment.model, self.data.take(rows), dict(few.data)
-        responses = model.responses([*data.x, *data.y])
-        means = model.errors(model.space.basis(data.z), responses).means
+        features, data, values = self.adjustment.features, self.data.take(rows), dict(few.data)
+        model = features.models[self.side]
+        responses = model.responses(data[self.side])
+        means = model.errors(features.basis(data.z), responses).means
         for column in few.columns:
-            owner = self.side * len(data.x) + whole.columns.index(column)
+            owner = whole.columns.index(column)
             outcome, row = model.outcomes[owner], model.owners.searchsorted(owner)
             if not (outcome.is_discrete or column.levels):
                 mean = means[model.numbers.searchsorted(row)]
@@ -132,5 +142,5 @@ class Covariates(Held):
         return replace(few, data=values)
 
 
-def _design(model: Model, z: Columns, rows: Rows) -> Floats:
-    return model.space.basis([values[rows] for values in z]).stack(model.penalties).T
+def _design(features: ModelFeatures, z: Columns, rows: Rows) -> Floats:
+    return features.basis([values[rows] for values in z]).stack(features.terms).T

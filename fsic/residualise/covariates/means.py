@@ -1,78 +1,164 @@
-"""The search for the means of x and y given z."""
+"""The search for the means of one side's responses, given z."""
 
-from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 
-from fsic.residualise.covariates.oblique import sharpened_index
-from fsic.residualise.covariates.ridge import MIN_DF, NEW_TERM, Ridge
+from fsic.residualise.covariates.oblique import boundary
+from fsic.residualise.covariates.ridge import NEW_TERM, Ridge
 from fsic.residualise.covariates.scales import Columns, Outcome, responses_of, standardised
-from fsic.residualise.covariates.search import grown
-from fsic.residualise.covariates.space import Space
-from fsic.residualise.covariates.terms import Basis, Factor, Term
+from fsic.residualise.covariates.search import Search
+from fsic.residualise.covariates.terms import (
+    INTERCEPT,
+    Basis,
+    Covariate,
+    Factor,
+    Index,
+    Predictor,
+    Term,
+    is_curved_interaction,
+    is_step,
+)
+from fsic.runtime.arrays import Floats
 
+#: The covariates share so many first cosines, which start with this penalty for each row.
+FIRST_COSINES, FIRST_PENALTY = 9, 1 / 30
 #: A number changes its scale if that divides the share of its variance that z leaves by so much,
 #: before the search and after it, and if no more than the last share is then left.
 EARLY_GAIN, LATE_GAIN, MAX_LEFT = 1.1, 1.05, 0.7
-#: The radial term takes so many numbers, each with at least this share of the busiest one's use.
-MAX_RADIAL_COLUMNS, MIN_RADIAL_USAGE = 6, 0.1
+#: A radial term or a curved boundary takes so many numbers, each with so many degrees of freedom.
+MAX_BUSY, MIN_BUSY_DF = 6, 0.5
+#: The radial term's score, as a normal deviate: for a hint of interactions, and to enter the fit.
+RADIAL_HINT, RADIAL_NEED = 1.0, 2.3
+#: A nearer copy of a covariate would only blur that one's thresholds.
+MAX_INDEX_CORRELATION = 0.99
+#: An index must explain so many times the variance that its degrees of freedom do by chance.
+MIN_INDEX_F = 2.0
+#: From so many degrees of freedom, products are more than noise.
+ROUGH_DF = 2.5
+#: A step along a boundary is pursued if it leaves at most so many times the fit's variance.
+NEARLY = 1.15
 
 
-@dataclass(frozen=True, eq=False)
-class MeanSearch:
-    """It may change the outcomes' scales, and add an index to the space and the main effects."""
+class MeanSearch(Search):
+    """It may change the outcomes' scales."""
 
-    space: Space
-    basis: Basis
-    main_effects: list[Term]
-    outcomes: list[Outcome]
-    columns: Columns
+    def __init__(self, basis: Basis, outcomes: list[Outcome], columns: Columns) -> None:
+        super().__init__(basis)
+        self._outcomes, self._columns = outcomes, columns
+        #: The columns of z that seem to interact in a curved way.
+        self.interacting: set[int] = set()
+        flexible = [covariate for covariate in self.covariates if not covariate.is_line]
+        reach = min(FIRST_COSINES, basis.n / 10) / len(flexible)
+        coarse = [term for c in flexible for term in c.cosines if term[0].start <= reach]
+        lines = dict.fromkeys([INTERCEPT, *(t for c in self.covariates for t in c.lines)], 1.0)
+        self._start = lines | dict.fromkeys(coarse, FIRST_PENALTY * basis.n)
 
-    def run(self, start: dict[Term, float]) -> Ridge:
-        fit = Ridge(self.basis, start, responses_of(self.outcomes, self.columns))
-        fit = self._grown(self._rescaled(fit, EARLY_GAIN) or fit)
+        fit = Ridge(basis, self._start, responses_of(outcomes, columns))
+        fit = self._rescaled(fit, EARLY_GAIN) or fit
+        if len(flexible) > 1:
+            self._indices(Ridge(basis, lines, fit.responses, updates=0), 1)
+        fit = self.grown(fit)
         if rescaled := self._rescaled(fit, LATE_GAIN):
-            fit = self._grown(rescaled)
-        return self._with_radial_term(self._with_oblique_step(fit, start))
+            fit = self.grown(rescaled)
+        fit = self._with_oblique_step(fit, list(lines))
+        fit = self._with_radial_term(fit)
+        self.fit = self._with_curved_step(fit, list(lines))
+        #: Spreads, and the means of features that are not linear, often follow the fitted means.
+        self.indices = self._indices(self.fit, 2)
+        dfs = self.fit.dfs.items()
+        if (curved := sum(df for term, df in dfs if is_curved_interaction(term))) > ROUGH_DF:
+            self.interacting |= set(self._busiest(self.fit))
+        steps = sum(df for term, df in dfs if any(factor.is_step for factor in term))
+        #: The degrees of freedom of terms that only approximate what they stand for. They miss
+        #: more the more covariates they span, and a step counts twice for its threshold.
+        self.rough_df = curved * max(len(self.interacting), 2) / 2.5 + 2 * steps
 
-    def _grown(self, fit: Ridge) -> Ridge:
-        return grown(self.basis, self.main_effects, fit, self.space.n_flexible)
+    def _indices(self, fit: Ridge, count: int) -> list[Covariate]:
+        """The first so many principal components of the fitted values, as covariates."""
+        basis, sds = self.basis, np.sqrt(fit.variance, dtype="f")[:, None]
+        fitted = (fit.fitted - fit.fitted.sum(axis=1, keepdims=True) / basis.n) / sds
+        (squares, axes), found = np.linalg.eigh(fitted @ fitted.T), []
+        for axis in axes.T[squares > MIN_INDEX_F * fit.df.sum()][::-1][:count]:
+            numbers = [covariate for covariate in self.covariates if covariate.scale]
+            lines = basis.stack([INTERCEPT, *(covariate.lines[0] for covariate in numbers)])
+            correlations = np.abs(lines @ standardised(axis[None] @ fitted)[0]) / basis.n
+            if correlations.max() > MAX_INDEX_CORRELATION:
+                found.append(numbers[correlations.argmax() - 1])
+            else:
+                found.append(Index(Predictor(fit.terms, axis @ (fit.coefficients / sds)), basis))
+                self.covariates.append(found[-1])
+        return found
 
     def _rescaled(self, fit: Ridge, gain: float) -> Ridge | None:
         """A new fit, if z predicts some number better on its other scale."""
         changed = False
-        for outcome, values in zip(self.outcomes, self.columns, strict=True):
-            if outcome.is_discrete:
+        for outcome, values in zip(self._outcomes, self._columns, strict=True):
+            if outcome.is_discrete or not (outcome.scale.is_skewed or outcome.scale.has_long_tails):
                 continue
             scales = outcome.is_normalised, not outcome.is_normalised
             both = standardised(np.array([outcome.on_scale(values, scale) for scale in scales]))
-            now, then = 1 - np.square(fit.root @ (fit.design @ both.T)).sum(axis=0) / self.basis.n
+            now, then = 1 - np.square(fit.spanned(both)).sum(axis=0) / self.basis.n
             if then < min(now / gain, MAX_LEFT):
                 outcome.is_normalised, changed = not outcome.is_normalised, True
         if not changed:
             return None
-        return Ridge(self.basis, fit.penalties, responses_of(self.outcomes, self.columns))
+        return Ridge(self.basis, fit.penalties, responses_of(self._outcomes, self._columns))
 
-    def _with_oblique_step(self, fit: Ridge, start: dict[Term, float]) -> Ridge:
-        """The search starts afresh, since many terms were patching up the misplaced step."""
-        basis, lines = self.basis, [term for term in start if term and term[0].kind == "line"]
-        if not (index := sharpened_index(basis, fit, lines, len(self.space.covariates))):
+    def _with_oblique_step(self, fit: Ridge, lines: list[Term]) -> Ridge:
+        """If the fit's largest step is in an index, that index is turned to suit it."""
+        signal = fit.signal * [is_step(term) for term in fit.terms]
+        if not signal.any() or not isinstance(
+            (step := fit.terms[signal.argmax()][0]).column, Index
+        ):
             return fit
-        # The index has variance 1, so standardising it only moves the threshold.
-        step = (Factor(len(basis.coordinates), "above", float(-index(basis).mean())),)
-        self.main_effects.extend(self.space.add_indices(basis, index))
-        sharp = self._grown(Ridge(basis, start | {step: 1.0}, fit.responses))
-        return min(fit, sharp, key=lambda found: np.log(found.variance).sum())
+        return self._with_boundary(
+            fit, lines, self.basis.coordinate(step.column).values - step.start
+        )
+
+    def _with_curved_step(self, fit: Ridge, lines: list[Term]) -> Ridge:
+        """Many rough terms may be patching up one jump, along a conic section."""
+        busy = [
+            self.covariates[j].lines[-1] for j in self._busiest(fit) if fit.roughness[j] > ROUGH_DF
+        ]
+        if len(busy) < 2:
+            return fit
+        conic = lines + [a + b for a, b in combinations_with_replacement(busy, 2)]
+        fitted = fit.fitted[(fit.fitted.var(axis=1) / fit.variance).argmax()]
+        return self._with_boundary(fit, conic, fitted - np.quantile(fitted, [0.05, 0.95]).mean())
+
+    def _with_boundary(self, fit: Ridge, terms: list[Term], guess: Floats) -> Ridge:
+        """The search starts afresh from a step, if that alone does nearly as well as the fit."""
+        if (slopes := boundary(fit, self.basis.stack(terms), guess)) is None:
+            return fit
+        index = Index(Predictor(terms, slopes), self.basis)
+        step = (Factor(index, "above", float(index(np.zeros(1)).values[0])),)
+        sharp = Ridge(self.basis, self._start | {step: 1.0}, fit.responses)
+        if (sharp.variance > NEARLY * fit.variance).all():
+            return fit
+        return min(fit, self.grown(sharp), key=self._risk)
+
+    def _risk(self, fit: Ridge) -> float:
+        """Akaike's criterion."""
+        return float(self.basis.n * np.log(fit.variance).mean() + 2 * fit.df.sum())
 
     def _with_radial_term(self, fit: Ridge) -> Ridge:
         """Interactions too faint to be found one by one can add up to a bias. It pools them."""
-        covariates = self.space.covariates[: self.space.n_flexible]
-        usage = fit.usage(len(self.basis.coordinates))[: len(covariates)] + MIN_DF
-        usage *= [covariate.scale is not None for covariate in covariates]
-        busiest = np.argsort(-usage)[:MAX_RADIAL_COLUMNS].tolist()
-        columns = [j for j in busiest if usage[j] > MIN_RADIAL_USAGE * usage.max()]
-        if len(columns) < 2:
+        if len(columns := self._busiest(fit)) < 2:
             return fit
-        radial = {self.basis.radial_term(columns): NEW_TERM * self.basis.n}
-        pooled = Ridge(self.basis, fit.needed() | radial, fit.responses)
-        return pooled if pooled.last_evidence > 0 else fit
+        # The score test of a variance component, for what the fit does not span.
+        functions = self.basis[term := self.basis.radial_term(columns)]
+        spanned, count = fit.spanned(functions), len(fit.residuals)
+        gram, scores = functions @ functions.T - spanned.T @ spanned, functions @ fit.residuals.T
+        excess = np.vdot(scores, scores) - count * gram.trace()
+        deviate = excess / np.sqrt(2 * count * np.vdot(gram, gram) + 1e-9)
+        if deviate > RADIAL_HINT:
+            self.interacting |= set(columns)
+        if deviate < RADIAL_NEED:
+            return fit
+        return Ridge(self.basis, fit.needed() | {term: NEW_TERM * self.basis.n}, fit.responses)
+
+    def _busiest(self, fit: Ridge) -> list[int]:
+        numbers = [j for j, c in enumerate(self.basis.covariates) if c.scale and not c.is_line]
+        busiest = sorted(numbers, key=lambda j: -fit.usage[j])[:MAX_BUSY]
+        return sorted(j for j in busiest if fit.usage[j] > MIN_BUSY_DF)

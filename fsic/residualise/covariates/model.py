@@ -1,31 +1,39 @@
-"""A location-scale model of x and y given z, chosen on a sample of the rows."""
+"""A location-scale model of one side given z, chosen on a sample of the rows.
 
+It never sees the other side. So its errors owe nothing to that side's noise, and one model serves
+every test of its columns with these covariates.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from fsic.residualise.covariates.means import MeanSearch
-from fsic.residualise.covariates.ridge import NEW_TERM, Ridge
-from fsic.residualise.covariates.scales import Columns, Data, Outcome, responses_of
-from fsic.residualise.covariates.search import grown
-from fsic.residualise.covariates.space import Space, is_oblique, principal_predictor
-from fsic.residualise.covariates.terms import INTERCEPT, Basis, Predictor, Term, frequency
+from fsic.residualise.covariates.ridge import Ridge
+from fsic.residualise.covariates.scales import Columns, Outcome, clipped, responses_of
+from fsic.residualise.covariates.terms import INTERCEPT, Basis, Term
 from fsic.runtime.arrays import Floats
 
 #: The last regression divides the penalties by this: a bias that x and y share breaks the level.
-UNDERSMOOTHING = 6.0
+UNDERSMOOTHING = 5.0
 #: In it, lines and levels are all but unpenalised. An index could otherwise hide their leverage.
-INTERCEPT_PENALTY, LINE_PENALTY = 1e-3, 0.2
+LINE_PENALTY = 0.2
+#: Penalties for each row: on the indices there, and on the first terms of the spreads.
+INDEX_PENALTY, SPREAD_PENALTY = 0.05, 0.5
+#: Spreads start from the lines of so many covariates.
+SPREAD_LINES = 6
+#: A covariate is busy from so many degrees of freedom, and an octave from this share of its own.
+BUSY_DF, BUSY_OCTAVE = 2.9, 0.5
 #: z all but determines a number, and a discrete column, if it leaves less of their variance.
 MIN_UNEXPLAINED, MIN_UNEXPLAINED_DISCRETE = 1e-4, 0.05
 #: Fewer rows than this outside a column's commonest value can be set apart by chance.
 MIN_CASES = 10
-#: Penalties for each row with which the first cosines start: for the means, and for the spreads.
-MEAN_START, SPREAD_START = 1 / 30, 1 / 3
-#: The covariates share so many first cosines. With more covariates, spreads start without them.
-FIRST_COSINES, FEW_COVARIATES = 20, 10
 #: Spreads come from a regression of log(|residual| + offset). The factor undoes its flattening.
-LOG_OFFSET, LOG_FACTOR = 0.3, 1.4
+LOG_OFFSET, LOG_FACTOR = 0.3, 1.3
+#: A normal error's standard deviation over its mean absolute value.
+NORMAL_RATIO = 1.25
 
 
 class Errors(NamedTuple):
@@ -37,102 +45,92 @@ class Errors(NamedTuple):
 
 
 class Model:
-    """Its errors give the features their resolution, and its terms make the last regression."""
+    """Its errors give the features their resolution, and its terms enter the last regression."""
 
-    def __init__(self, data: Data, n_levels: list[int], n_lines: int) -> None:
-        """z has ``n_levels`` in each column, and its last ``n_lines`` enter only as lines."""
-        (x, y, z), self.n = data, data.n
-        columns, self.space = [*x, *y], Space(z, n_levels, n_lines)
+    def __init__(self, basis: Basis, columns: Columns) -> None:
         self.outcomes = [Outcome(values) for values in columns]
         widths = [1 if o.levels is None else len(o.levels) for o in self.outcomes]
-        #: Each response's column, among those of x and then y, and its side.
-        self.owners = np.repeat(range(len(columns)), widths)
-        self.sides = (self.owners >= len(x)).astype(int)
-        self.is_discrete = np.repeat([outcome.is_discrete for outcome in self.outcomes], widths)
+        #: Each response's column.
+        self.owners = np.arange(len(columns)).repeat(widths)
+        self.is_discrete = np.array([o.is_discrete for o in self.outcomes]).repeat(widths)
         self.numbers = np.flatnonzero(~self.is_discrete)
 
-        basis = self.space.basis(z)
-        n, effects = basis.n, [t for covariate in self.space.covariates for t in covariate.terms]
-        lines = [term for term in effects if frequency(term) == 0]
-        reach = min(FIRST_COSINES, n / 10) / self.space.n_flexible
-        coarse = [term for term in effects if 0 < frequency(term) <= reach]
-        start = {INTERCEPT: INTERCEPT_PENALTY} | dict.fromkeys(lines, 1.0)
-        if self.space.n_flexible > 1:
-            effects += self._add_linear_indices(basis, start, columns)
-        search = MeanSearch(self.space, basis, effects, self.outcomes, columns)
-        mean = search.run(start | dict.fromkeys(coarse, MEAN_START * n))
+        search = MeanSearch(basis, self.outcomes, columns)
+        mean, self.indices, self.interacting = search.fit, search.indices, search.interacting
+        self.rough_df = search.rough_df
         self._describe(mean)
-
-        # The spread, and the mean of a feature that is not linear, often follow the fitted means.
-        indices = self.space.add_indices(basis, principal_predictor(mean, self.sides, 2))
-        smooth = [term for term in indices if frequency(term) < max(2, n**0.5 / 6)]
-        first = [*lines, *coarse, *smooth] if self.space.n_flexible <= FEW_COVARIATES else smooth
-        spread = self._fit_spreads(basis, effects + indices, first, mean)
-
-        #: The terms of the last regression: all that either search needed.
-        self.penalties = start | dict.fromkeys(smooth, NEW_TERM * n)
-        self.penalties |= dict.fromkeys(lines, LINE_PENALTY)
-        for term, penalty in [*mean.needed().items(), *spread.needed().items()]:
-            # A radial term's bias spreads over all its functions, so it needs more still.
-            penalty /= UNDERSMOOTHING * (3 if term and term[0].kind == "radial" else 1)
-            self.penalties[term] = min(penalty, self.penalties.get(term, np.inf))
-        usage = mean.usage(len(basis.coordinates)) + spread.usage(len(basis.coordinates))
-        #: The covariates' lines and levels, the busiest first; and the lines of the fitted means.
-        self.lines = sorted(lines[: self.space.n_flexible], key=lambda t: -usage[t[0].column])
-        self.index_lines = [term for term in indices if frequency(term) == 0]
+        #: Terms that the last regression needs if the other side has them here too.
+        self.hints = search.hints | {frozenset(term): term for term in _finer(basis, mean)}
+        sizes = np.abs(mean.residuals[self.numbers]).sum(axis=1, keepdims=True) / basis.n + 1e-9
+        #: Each number's standard deviation, were its errors normal.
+        self.sizes = NORMAL_RATIO * sizes * np.sqrt(mean.variance[self.numbers, None], dtype="f")
+        spread = (
+            self._spread_fit(search, mean.residuals[self.numbers] / sizes) if sizes.size else mean
+        )
+        self._means, self._spreads = (
+            mean.predictor(self.numbers),
+            spread.predictor(slice(len(sizes))),
+        )
+        #: The degrees of freedom that each column of z takes.
+        self.usage = np.array([mean.usage[c.key] + spread.usage[c.key] for c in basis.covariates])
+        #: The terms that the last regression needs for this side.
+        self.penalties = self._undersmoothed(basis, mean, spread)
 
     def responses(self, columns: Columns) -> Floats:
         return responses_of(self.outcomes, columns)
 
     def errors(self, basis: Basis, responses: Floats) -> Errors:
-        means, spreads = self._means(basis), np.exp(LOG_FACTOR * self._spreads(basis).clip(-2, 3))
+        means, spreads = self._means(basis), np.exp(LOG_FACTOR * clipped(self._spreads(basis), 2.5))
         return Errors((responses[self.numbers] - means) / (self.sizes * spreads), means, spreads)
 
-    def _add_linear_indices(
-        self, basis: Basis, lines: dict[Term, float], columns: Columns
-    ) -> list[Term]:
-        fit = Ridge(basis, lines, self.responses(columns), updates=0)
-        terms, slopes = principal_predictor(fit, self.sides, 1)
-        slopes = slopes[is_oblique(slopes @ fit.design, fit.design)]
-        return self.space.add_indices(basis, Predictor(terms, slopes))
+    def _spread_fit(self, search: MeanSearch, residuals: Floats) -> Ridge:
+        basis, usage = search.basis, search.fit.usage
+        numbers = sorted((c for c in basis.covariates if c.scale), key=lambda c: -usage[c.key])
+        first = [covariate.lines[-1] for covariate in numbers[:SPREAD_LINES]]
+        first += [term for index in self.indices for term in index.lines + index.cosines[:1]]
+        start = dict.fromkeys([INTERCEPT, *first], SPREAD_PENALTY * basis.n)
+        fit = Ridge(basis, start, np.log(np.abs(residuals) + LOG_OFFSET))
+        # Beside a tie, the size of a residual is a rough function of the mean, and no spread.
+        is_tied = all(outcome.is_discrete or outcome.scale.is_tied for outcome in self.outcomes)
+        return fit if is_tied else search.grown(fit)
 
-    def _fit_spreads(
-        self, basis: Basis, effects: list[Term], first: list[Term], mean: Ridge
-    ) -> Ridge:
-        """The residuals are responses too, in case the new indices explain more of them."""
-        sizes = np.abs(mean.residuals).mean(axis=1, keepdims=True) + 1e-9
-        residuals = mean.residuals / sizes
-        logs = np.log(np.abs(residuals[self.numbers]) + LOG_OFFSET)
-        start = {INTERCEPT: INTERCEPT_PENALTY} | dict.fromkeys(first, SPREAD_START * basis.n)
-        fit = Ridge(basis, start, np.vstack([logs, residuals.clip(-3, 3)]), updates=4)
-        fit = grown(basis, effects, fit)
-        #: Each number's mean absolute residual.
-        self.sizes = (sizes * np.sqrt(mean.variance, dtype="f")[:, None])[self.numbers]
-        self._means, self._spreads = mean.predictor(self.numbers), fit.predictor(slice(len(logs)))
-        return fit
+    def _undersmoothed(self, basis: Basis, mean: Ridge, spread: Ridge) -> dict[Term, float]:
+        n, penalties = basis.n, {INTERCEPT: LINE_PENALTY}
+        for index in self.indices:
+            smooth = [term for term in index.cosines if term[0].start < max(2, n**0.5 / 6)]
+            penalties |= dict.fromkeys([*index.lines, *smooth], INDEX_PENALTY * n)
+        penalties |= {term: LINE_PENALTY for c in basis.covariates for term in c.lines}
+        for term, penalty in [*mean.needed().items(), *spread.needed().items()]:
+            # A radial term's bias spreads over all its functions, so it needs more still.
+            penalty /= UNDERSMOOTHING * (3 if term and term[0].kind == "radial" else 1)
+            penalties[term] = min(penalty, penalties.get(term, np.inf))
+        return penalties
 
     def _describe(self, mean: Ridge) -> None:
-        unexplained = mean.variance / (mean.responses.var(axis=1) + 1e-6)
+        n = mean.responses.shape[1]
+        rates = mean.responses.sum(axis=1, keepdims=True) / n
+        unexplained = mean.variance / (np.square(mean.responses - rates).sum(axis=1) / n + 1e-6)
         least = np.where(self.is_discrete, MIN_UNEXPLAINED_DISCRETE, MIN_UNEXPLAINED)
-        cases = self.n * (1 - np.array([outcome.scale.mode_share for outcome in self.outcomes]))
-        #: For each column of x and then y.
-        self.is_determined = (np.bincount(self.owners, unexplained > least) == 0) & (
-            cases >= MIN_CASES
-        )
-        binomial = binomial_variances(mean.fitted, mean.responses.mean(axis=1, keepdims=True))
-        squares = np.square(mean.responses - mean.fitted).mean(axis=1)
+        cases = n * (1 - np.array([outcome.scale.mode_share for outcome in self.outcomes]))
+        #: For each column.
+        self.is_determined = np.bincount(self.owners, unexplained > least) == 0
+        self.is_determined &= cases >= MIN_CASES
         #: For a discrete response: its residual variance over the binomial one, or 1 without cases.
-        self.dispersions = (squares + 1 / self.n) / (np.abs(binomial).mean(axis=1) + 1 / self.n)
-        x, y = (mean.signal[:, self.sides == side].mean(axis=1) for side in (0, 1))
-        is_curved = [self._is_curved_interaction(term) for term in mean.terms]
-        alike = 2 * np.sqrt(x * y) / (x + y + 1e-30)
-        #: The degrees of freedom of such terms, as far as both sides need them alike.
-        self.shared_df = float(np.sum(mean.df * alike, where=is_curved))
+        self.dispersions = np.ones(len(rates))
+        if self.is_discrete.any():
+            binomial = np.abs(binomial_variances(mean.fitted, rates)).sum(axis=1)
+            squares = np.square(mean.responses - mean.fitted).sum(axis=1)
+            self.dispersions = (squares + 1) / (binomial + 1)
 
-    def _is_curved_interaction(self, term: Term) -> bool:
-        columns = {factor.column for factor in term}
-        is_joint = len(columns) > 1 or any(not 0 <= j < len(self.space.covariates) for j in columns)
-        return is_joint and any(factor.kind not in ("levels", "line") for factor in term)
+
+def _finer(basis: Basis, mean: Ridge) -> Iterator[Term]:
+    """Cosines just beyond those that the fit has used."""
+    for covariate in basis.covariates:
+        if mean.usage[covariate.key] > BUSY_DF:
+            yield from covariate.cosines[:2]
+        for term, finer in pairwise(covariate.cosines):
+            if term in mean.dfs and mean.dfs[term] > BUSY_OCTAVE * len(basis[term]):
+                yield finer
 
 
 def binomial_variances(fitted: Floats, rates: Floats) -> Floats:

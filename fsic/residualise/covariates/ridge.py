@@ -1,84 +1,106 @@
 """Ridge regression of several responses, with one penalty for each term."""
 
+from collections import defaultdict
+
 import numpy as np
 from scipy.linalg import lapack
 
-from fsic.residualise.covariates.terms import INTERCEPT, Basis, Predictor, Term
+from fsic.residualise.covariates.terms import INTERCEPT, Basis, Key, Predictor, Term, is_step
 from fsic.runtime.arrays import Floats, Rows
 
 #: The least penalty, relative to the diagonal, that a single-precision Gram matrix allows.
 JITTER = 1e-5
-#: A larger penalty on a step would let cosines crowd it out.
-MAX_STEP_PENALTY = 0.3
+INTERCEPT_PENALTY = 1e-3
+#: A larger penalty on a step with this F ratio would let cosines crowd it out.
+MAX_STEP_PENALTY, CLEAR_STEP = 0.3, 2.0
 #: The penalty, for each row, with which a new smooth term starts.
 NEW_TERM = 0.01
 #: A term with fewer degrees of freedom than this is idle.
 MIN_DF = 0.3
+#: A term must earn so many degrees of freedom more than it has. This prior drives idle terms out.
+PRIOR_DF, STEP_PRIOR = 1.0, 3.0
+#: Two terms that do one job would both be dropped, if an update could multiply a penalty by more.
+MAX_FACTOR = 12.0
 
 
 class Ridge:
-    """The penalties start as given, and follow MacKay's (1992) updates towards the best evidence.
+    """The penalties start as given, and move towards the best evidence (MacKay, 1992).
 
-    The responses share them, so a term that either side needs is fitted to both. The intercept
-    must come first.
+    The responses share them. The intercept must come first.
     """
 
     def __init__(
-        self, basis: Basis, penalties: dict[Term, float], responses: Floats, updates: int = 3
+        self, basis: Basis, penalties: dict[Term, float], responses: Floats, updates: int = 2
     ) -> None:
         self.terms, self.responses, self.design = list(penalties), responses, basis.stack(penalties)
         (count, n), sizes = responses.shape, basis.sizes(penalties)
-        starts, penalty = sizes.cumsum() - sizes, np.array(list(penalties.values()))
-        gram, cross = self.design @ self.design.T, (self.design @ responses.T).astype(float)
-        total = np.square(responses).sum(axis=1, dtype=float)
-        is_step = [len(term) == 1 and term[0].kind == "above" for term in self.terms]
-        ceilings = np.where(is_step, MAX_STEP_PENALTY, 1e3 * n)
+        self.starts, penalty = sizes.cumsum() - sizes, np.array(list(penalties.values()))
+        gram = (self.design @ self.design.T).astype(float)
+        cross, jitter = (self.design @ responses.T).astype(float), JITTER * gram.diagonal()
+        total, penalty[0] = np.vecdot(responses, responses).astype(float), INTERCEPT_PENALTY
+        owners, steps = np.arange(len(sizes)).repeat(sizes), np.array([*map(is_step, self.terms)])
+        priors = np.array(
+            [STEP_PRIOR if any(f.is_step for f in t) else PRIOR_DF for t in self.terms]
+        )
         for remaining in range(updates, -1, -1):
-            diagonal = penalty.repeat(sizes) + JITTER * gram.diagonal()
+            diagonal = penalty[owners] + jitter
             root = inverse_root(gram, diagonal)
-            slopes = root.T @ (root @ cross)
-            unexplained = total - np.sum(slopes * (cross + diagonal[:, None] * slopes), axis=0)
+            slopes = (whitened := cross.T @ root.T) @ root
+            squares, kept = slopes * slopes, 1 - diagonal * np.vecdot(root.T, root.T)
+            unexplained = total - np.vecdot(whitened, whitened) - squares @ diagonal
             #: Each term's degrees of freedom, and each response's residual variance.
-            self.df = np.add.reduceat(1 - diagonal * np.einsum("ij,ij->j", root, root), starts)
-            self.variance = np.maximum(unexplained, 1e-6 * total + 1e-9) / max(n - self.df.sum(), 1)
-            #: Terms × responses: the squared coefficients, over that variance.
-            self.signal = np.add.reduceat(slopes**2, starts) / self.variance
-            if remaining:  # The 1 is a gamma hyperprior, which drives idle terms out.
-                best = (count * self.df + 1) / (self.signal.sum(axis=1) + 1e-12)
-                penalty[1:] = np.minimum(best, ceilings)[1:]
+            self.df = df = np.maximum(np.add.reduceat(kept, self.starts), 1e-9)
+            self.variance = np.maximum(unexplained, 1e-6 * total + 1e-9) / max(n - df.sum(), 1)
+            #: Each term's squared coefficients, over those variances.
+            self.signal = np.add.reduceat((1 / self.variance) @ squares, self.starts)
+            if remaining:
+                # The sum of squares of each term's block of the hat matrix, over its trace.
+                blocks = (root.T @ root * diagonal) * (owners[:, None] == owners)
+                shares = np.add.reduceat(2 * kept - 1 + np.vecdot(blocks, blocks), self.starts) / df
+                ratios = (penalty * self.signal + 1e-9) / (count * df + priors)
+                is_clear = steps & (ratios > CLEAR_STEP * (1 - shares))
+                ceilings = np.where(is_clear, MAX_STEP_PENALTY, 1e3 * n)
+                penalty[1:] = np.minimum(penalty * _factors(ratios, shares), ceilings)[1:]
+        self.dfs = dict(zip(self.terms, df.tolist(), strict=True))
         self.penalties = dict(zip(self.terms, penalty.tolist(), strict=True))
-        self.root, self.coefficients = root.astype(np.float32), slopes.T.astype(np.float32)
+        self.root, self.coefficients = root.astype(np.float32), slopes.astype(np.float32)
         self.fitted = self.coefficients @ self.design
         #: With variance about 1.
         self.residuals = (responses - self.fitted) / np.sqrt(self.variance, dtype="f")[:, None]
-        last = slice(starts[-1], None)
-        occam = count * np.log(diagonal[last] * root.diagonal()[last] ** 2).sum()
-        #: Twice the log Bayes factor in favour of the last term.
-        self.last_evidence = np.sum(np.square(root[last] @ cross) / self.variance) + occam
+        #: The degrees of freedom of each covariate: in all, and in fine cosines and products.
+        self.usage, self.roughness = defaultdict[Key, float](float), defaultdict[Key, float](float)
+        for term, own in self.dfs.items():
+            for factor in term:
+                self.usage[factor.column] += own
+                if len(term) > 1 or (factor.kind == "cosines" and factor.start > 1):
+                    self.roughness[factor.column] += own
 
     def predictor(self, responses: Rows) -> Predictor:
         return Predictor(self.terms, self.coefficients[responses])
 
     def needed(self) -> dict[Term, float]:
         """The penalties of the terms that are not idle."""
-        pairs = zip(self.terms, self.df, strict=True)
-        return {
-            term: self.penalties[term] for term, df in pairs if df > MIN_DF or term == INTERCEPT
-        }
+        return {t: self.penalties[t] for t, df in self.dfs.items() if df > MIN_DF or t == INTERCEPT}
 
-    def usage(self, n_columns: int) -> Floats:
-        """The degrees of freedom spent on each covariate."""
-        usage = [0.0] * n_columns
-        for term, df in zip(self.terms, self.df.tolist(), strict=True):
-            for column in {factor.column for factor in term if factor.column >= 0}:
-                usage[column] += df
-        return np.array(usage)
+    def spanned(self, functions: Floats) -> Floats:
+        """The part of each function that the fit can follow, as a column of whitened slopes."""
+        return self.root @ (self.design @ functions.T)
+
+
+def _factors(ratios: Floats, shares: Floats) -> Floats:
+    """MacKay divides a penalty by its ratio, which takes many steps to drop an idle term.
+
+    This goes straight to where they would end, if the term's functions were orthogonal and each
+    kept that share of its least-squares slope.
+    """
+    direct = shares / np.maximum(ratios - 1 + shares, np.abs(shares) / MAX_FACTOR + 1e-9)
+    return np.maximum(direct, 0.3 / np.maximum(ratios, 1))
 
 
 def inverse_root(gram: Floats, penalties: Floats) -> Floats:
     """The lower triangular R for which RᵀR inverts the penalised Gram matrix."""
-    matrix = gram.astype(float)
-    matrix.flat[:: len(gram) + 1] += penalties
+    matrix = gram.astype(float, order="C")
+    matrix.ravel()[:: len(gram) + 1] += penalties
     factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
     if failed and np.isfinite(gram).all():  # rounding has outweighed the jitter
         return inverse_root(gram, 10 * penalties)

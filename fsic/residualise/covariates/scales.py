@@ -17,7 +17,9 @@ Columns: TypeAlias = Sequence[Values]
 
 #: The quantiles between which normal scores are interpolated. They crowd towards the tails.
 QUANTILES = np.sin(np.linspace(0, np.pi / 2, 13)) ** 2
-MAX_KURTOSIS = 4.5
+#: The widths that Johnson's curve may have, relative to a number's spread.
+WIDTHS = 3.0 ** np.arange(-6, 2)
+MAX_KURTOSIS, MAX_SKEWNESS = 4.5, 0.3
 #: A number is tied if one value has this share of the rows, and all but binary with this share.
 TIED, NEARLY_CONSTANT = 0.1, 0.8
 #: So many of the levels of a column of x or y are told apart.
@@ -39,16 +41,21 @@ class Data(NamedTuple):
 
 def columns_of(table: Table) -> list[Values]:
     pairs = zip(table.is_category, table.host_numbers().T, strict=True)
-    return [np.ascontiguousarray(values, int if is_code else float) for is_code, values in pairs]
+    return [np.array(values, int if is_code else float) for is_code, values in pairs]
 
 
 def is_category(values: Values) -> bool:
     return values.dtype.kind == "i"
 
 
+def clipped(values: Floats, limit: Floats | float) -> Floats:
+    return np.minimum(np.maximum(values, -limit), limit)  # np.clip takes thrice as long to start
+
+
 def standardised(functions: Floats) -> Floats:
-    centred = functions - functions.mean(axis=1, keepdims=True)
-    return np.asarray(centred / (centred.std(axis=1, keepdims=True) + 1e-30), np.float32)
+    n = functions.shape[1]
+    centred = functions - functions.sum(axis=1, keepdims=True) / n
+    return np.asarray(centred / np.sqrt(np.vecdot(centred, centred) / n + 1e-30)[:, None], "f")
 
 
 class Scale:
@@ -57,14 +64,18 @@ class Scale:
     def __init__(self, values: Values) -> None:
         ordered, n = np.sort(values), len(values)
         size = float(max(-ordered[0], ordered[-1])) or 1.0  # so that no square overflows
-        scaled = values / size
-        self.mean, self.sd = size * float(scaled.mean()), size * float(scaled.std() or 1.0)
-        self.n_distinct = 1 + np.count_nonzero(np.diff(ordered))
-        self.knots = np.unique(ordered[(QUANTILES * (n - 1)).astype(int)])
+        centred = ordered / np.float64(size)
+        centred -= (mean := float(centred.sum()) / n)
+        squares = centred * centred
+        variance = float(squares.sum()) / n or 1.0
+        self.mean, self.sd = size * mean, size * variance**0.5
+        self.has_long_tails = bool(squares @ squares > MAX_KURTOSIS * n * variance**2)
+        self.is_skewed = bool(abs(squares @ centred) > MAX_SKEWNESS * n * variance**1.5)
+        self.n_distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
+        self.knots = np.array(sorted(set(ordered[(QUANTILES * (n - 1)).astype(int)].tolist())))
         first, last = ordered.searchsorted(self.knots), ordered.searchsorted(self.knots, "right")
-        self.scores = ndtri((first + last) / (2 * n))
-        self.mode, self.mode_share = self.knots[(last - first).argmax()], (last - first).max() / n
-        self.has_long_tails = np.square(np.square(self.standard(values))).mean() > MAX_KURTOSIS
+        self.scores, commonest = ndtri((first + last) / (2 * n)), (last - first).argmax()
+        self.mode, self.mode_share = self.knots[commonest], (last - first)[commonest] / n
 
     @property
     def is_tied(self) -> bool:
@@ -81,15 +92,15 @@ class Scale:
         if self.is_tied:  # no smooth curve follows the scores across a tie
             return self.normal_scores(values)
         a, b, centre, width = self._johnson
-        return np.clip(a + b * np.arcsinh(((values - centre) / width).astype(np.float32)), -5, 5)
+        return clipped(a + b * np.arcsinh(((values - centre) / width).astype(np.float32)), 5)
 
     @cached_property
     def _johnson(self) -> tuple[float, float, float, float]:
         """Johnson's (1949) curve a + b asinh((value - centre) / width), by a search on a grid."""
         middle = self.knots[len(self.knots) // 2]
-        spread = np.median(np.abs(self.knots - middle)) or 1.0
-        grid = np.meshgrid([0, self.knots[0], middle], spread * 3.0 ** np.arange(-6, 2))
-        centres, widths = (axis.ravel() for axis in grid)
+        spread = np.sort(np.abs(self.knots - middle))[len(self.knots) // 2] or 1.0
+        centres = np.array([0, self.knots[0], middle] * len(WIDTHS))
+        widths = spread * WIDTHS.repeat(3)
         curves = np.arcsinh((self.knots - centres[:, None]) / widths[:, None])
         best = (standardised(curves) @ self.scores).argmax()
         b = self.scores.std() / (curves[best].std() + 1e-12)
@@ -109,13 +120,16 @@ class Outcome:
             by_count = np.argsort(-np.bincount(values), kind="stable")
             self.levels = by_count[: min(MAX_LEVELS, scale.n_distinct)]
         #: The model changes this if z predicts the number better on the other scale.
-        self.is_normalised = bool(scale.has_long_tails)
+        self.is_normalised = scale.has_long_tails
 
     def responses(self, values: Values) -> Floats:
         if self.levels is not None:
             return np.asarray(values == self.levels[:, None], np.float32)
         if self.is_discrete:
-            return np.asarray(values != self.scale.mode, np.float32)[None]
+            # Beside its commonest value, a number's others count for more as they grow.
+            others = self.scale.knots[self.scale.knots != self.scale.mode].tolist() or [0]
+            sizes = np.interp(values, others, np.linspace(1, 0.4, len(others))[::-1])
+            return np.asarray((values != self.scale.mode) * sizes, np.float32)[None]
         return self.on_scale(values, self.is_normalised)[None]
 
     def on_scale(self, values: Values, normalised: bool) -> Floats:

@@ -6,99 +6,143 @@ import numpy as np
 
 from fsic.residualise.covariates.ridge import NEW_TERM, Ridge
 from fsic.residualise.covariates.steps import step_terms
-from fsic.residualise.covariates.terms import INTERCEPT, Basis, Term, frequency
-from fsic.runtime.arrays import Indices, batches
+from fsic.residualise.covariates.terms import INTERCEPT, OCTAVES, Basis, Covariate, Term, cosines
+from fsic.runtime.arrays import Floats, batches
 
 MAX_ROUNDS = 6
 #: A round must raise twice the log likelihood of some response by this much, for another to follow.
-MIN_GAIN = 8.0
+MIN_GAIN = 6.0
+#: A term that may only echo the best needs about this share of its score.
+MIN_SHARE = 0.75
+#: A term whose normal deviate falls short by less than this is a *hint*.
+HINT = 1.2
+#: About the normal deviate that a step needs.
+STEP_HURDLE = 4.0
 #: So many lines and so many other single functions are multiplied by steps and by further terms.
 MAX_LINES, MAX_SINGLES = 4, 6
 MAX_FACTORS, MAX_PARENT_SIZE = 4, 40
-#: Cosines above this frequency are *fine*, and costly to offer.
-FINE = 10
-#: From so many rows, a rough covariate's fine cosines may enter products too.
+#: The kth busiest covariate's cosines enter products up to this frequency over k.
+REACH = 10
+#: From so many rows, those of a rough covariate reach twice as far.
 MANY_ROWS = 2000
+#: A covariate's own cosines are scored on residuals that are summed in so many bins.
+BINS = 400
+BINNED_COSINES = cosines((np.arange(BINS, dtype=np.float32) + 0.5) / BINS, 0, OCTAVES[-1][1]).T
+STARTS, STOPS = np.transpose(OCTAVES)
+#: Where z is sparse its cosines overlap, so a term has about this share of independent functions.
+RANK_SHARE = 0.55
 
 
-def grown(basis: Basis, main_effects: list[Term], fit: Ridge, n_fine: int = 0) -> Ridge:
-    """Add the terms that the residuals ask for, and drop idle ones, until the fit stops improving.
+class Search:
+    def __init__(self, basis: Basis) -> None:
+        #: Those of z, and then any indices.
+        self.basis, self.covariates = basis, list(basis.covariates)
+        #: Terms too faint for one side's fit. Those that both sides show would bias the test.
+        self.hints: dict[frozenset[object], Term] = {}
 
-    Fine cosines are offered for the first ``n_fine`` covariates, and for any that prove rough.
-    """
-    n, graded = basis.n, [term[0].column for term in main_effects if frequency(term) == 1]
-    orders = {j: basis.coordinates[j].values.argsort() for j in graded}
-    for _ in range(MAX_ROUNDS):
-        penalties = fit.needed()
-        places = np.argsort(-fit.usage(len(basis.coordinates)), kind="stable").argsort()
-        lines = [t for t in main_effects if t[0].kind == "line" and places[t[0].column] < MAX_LINES]
-        singles = _singles(basis, penalties, main_effects)
-        rough = {f.column for t in penalties for f in t if f.kind == "cosines" and f.start > 1}
+    def grown(self, fit: Ridge) -> Ridge:
+        """Add the terms that the residuals ask for, and drop idle ones, while the fit improves."""
+        basis, n = self.basis, self.basis.n
+        for _ in range(MAX_ROUNDS):
+            penalties, known = fit.needed(), set(map(frozenset, fit.terms))
+            # The functions that one round may add.
+            room = full = min(n / 3, 4 * n**0.5)
+            for term, penalty in self._proposals(fit, penalties).items():
+                if room > 0 and frozenset(term) not in known:
+                    known.add(frozenset(term))
+                    penalties[term] = penalty
+                    room -= len(basis[term])
+            if room == full:
+                break
+            before, fit = fit, Ridge(basis, penalties, fit.responses)
+            if n * np.log(before.variance / fit.variance).max() < MIN_GAIN:
+                break
+        return fit
 
-        multipliers = list(dict.fromkeys([INTERCEPT, *lines, *singles]))
-        steps = step_terms(basis, fit, orders, multipliers) if orders else []
-        fine = rough.union(range(n_fine))
-        offered = [t for t in main_effects if frequency(t) <= FINE or t[0].column in fine]
-        parents = _parents(basis, main_effects, places, rough if n > MANY_ROWS else set())
-        parents += singles + [a + b for a, b in combinations(sorted(lines), 2)]
-        parents = list(dict.fromkeys([INTERCEPT, *parents]))
-        scores = _products(basis, fit, offered, [INTERCEPT])
-        scores |= _products(basis, fit, parents, parents)
-        if not (steps or scores):
-            break
+    def _proposals(self, fit: Ridge, needed: dict[Term, float]) -> dict[Term, float]:
+        """With their first penalties, the best first."""
+        basis, graded = self.basis, [c for c in self.covariates if c.cosines]
+        busiest = sorted(self.covariates, key=lambda covariate: -fit.usage[covariate.key])
+        lines = [covariate.lines[-1] for covariate in busiest[:MAX_LINES] if covariate.scale]
+        singles, pairs = _singles(basis, needed), [a + b for a, b in combinations(lines, 2)]
+        parents = list(
+            dict.fromkeys([INTERCEPT, *_parents(basis, busiest, needed), *singles, *pairs])
+        )
+        scores = _products(basis, fit.residuals, parents) | _octaves(basis, fit.residuals, graded)
+        self.hints = {frozenset(term): term for term in scores}
+        steps = step_terms(basis, fit, graded, [INTERCEPT, *lines, *singles]) if graded else {}
+        scores = {term: score for term, score in scores.items() if score > 0}
+        scores |= {term: deviate - STEP_HURDLE for term, deviate in steps.items()}
+        if not (ranked := sorted(scores, key=lambda term: -scores[term])):
+            return {}
+        # A strong term flatters others of its covariates, which therefore wait for the next round.
+        best = ranked[0]
+        own = {factor.column for factor in best} | set(self.covariates[len(basis.covariates) :])
+        return {
+            term: 1.0 if term in steps else NEW_TERM * basis.n
+            for term in ranked
+            if scores[term] >= MIN_SHARE * scores[best] - 1
+            or term in steps  # later on, cosines would hide them
+            or own.isdisjoint(factor.column for factor in term)
+        }
 
-        # The functions that one round may add.
-        room = min(n / 3, 4 * n**0.5)
-        for term in [*steps, *sorted(scores, key=scores.__getitem__, reverse=True)]:
-            if room > 0:
-                penalties.setdefault(term, 1.0 if term in steps else NEW_TERM * n)
-                room -= len(basis[term])
-        before, fit = fit, Ridge(basis, penalties, fit.responses)
-        if n * np.log(before.variance / fit.variance).max() < MIN_GAIN:
-            break
-    return fit
 
-
-def _singles(basis: Basis, penalties: dict[Term, float], main_effects: list[Term]) -> list[Term]:
+def _singles(basis: Basis, penalties: dict[Term, float]) -> list[Term]:
     """The strongest steps and products that are one function each, and the steps within them."""
     found = [t for t in penalties if 0 < len(t) < MAX_FACTORS and len(basis[t]) == 1]
-    found = sorted((t for t in found if t not in main_effects), key=penalties.__getitem__)
-    found = found[:MAX_SINGLES]
-    return found + [(factor,) for term in found for factor in term if factor.kind != "line"]
+    found = [term for term in found if len(term) > 1 or term[0].is_step]
+    found = sorted(found, key=penalties.__getitem__)[:MAX_SINGLES]
+    return list(dict.fromkeys(found + [(f,) for term in found for f in term if f.is_step]))
 
 
-def _parents(
-    basis: Basis, main_effects: list[Term], places: Indices, rough: set[int]
-) -> list[Term]:
-    """The main effects that may enter a product: the busier a covariate, the finer its own."""
-
-    def is_coarse(term: Term) -> bool:
-        column = term[0].column
-        return bool(frequency(term) * (1 + places[column]) <= FINE * (2 if column in rough else 1))
-
-    return [t for t in main_effects if is_coarse(t) and len(basis[t]) <= MAX_PARENT_SIZE]
+def _parents(basis: Basis, busiest: list[Covariate], penalties: dict[Term, float]) -> list[Term]:
+    """The main effects that may enter a product."""
+    parents = []
+    for place, covariate in enumerate(busiest, 1):
+        is_rough = basis.n > MANY_ROWS and any(t in penalties for t in covariate.cosines[1:])
+        parents += [term for term in covariate.lines if len(basis[term]) <= MAX_PARENT_SIZE]
+        parents += [t for t in covariate.cosines if t[0].start * place <= REACH * (1 + is_rough)]
+    return parents
 
 
-def _products(basis: Basis, fit: Ridge, left: list[Term], right: list[Term]) -> dict[Term, float]:
-    """The new products of a left and a right term that pass a robust score test, by how much."""
-    (count, n), p, q = fit.residuals.shape, basis.sizes(left), basis.sizes(right)
-    a, b, sizes = basis.stack(left), basis.stack(right), np.outer(p, q)
-    chi2 = np.zeros((len(a), len(b)), np.float32)
-    for some in batches(count, b.size, 2**22):
-        sums = a @ (b * fit.residuals[some, None]).reshape(-1, n).T
-        chi2 += np.square(sums).reshape(len(a), -1, len(b)).sum(axis=1)
+def _products(basis: Basis, residuals: Floats, parents: list[Term]) -> dict[Term, float]:
+    """The products of two parents that pass a robust score test, or nearly, and by how much."""
+    (count, n), sizes, a = residuals.shape, basis.sizes(parents), basis.stack(parents)
+    chi2 = np.zeros((len(a), len(a)), np.float32)
+    for some in batches(count, a.size, 2**22):
+        chi2 += np.square((a * residuals[some, None]) @ a.T).sum(axis=0)
     # White's variance, drawn a little towards the constant one.
-    squares = 0.9 * np.square(fit.residuals).mean(axis=0) + 0.1
-    chi2 /= np.square(a) @ (np.square(b) * squares).T + 1e-3
-    chi2 = np.add.reduceat(np.add.reduceat(chi2, p.cumsum() - p), q.cumsum() - q, axis=1)
-    df = count * np.outer([*map(basis.rank, left)], [*map(basis.rank, right)])
-    # Wilson and Hilferty's normal deviate, less about the largest that noise would give.
-    deviates = (np.cbrt(chi2 / sizes / count) - 1) * np.sqrt(4.5 * df)
-    deviates -= np.sqrt(2 * np.log(sizes.size))
-    found = {}
-    for i, j in np.argwhere((deviates > 0) & (sizes <= n / 4)).tolist():
-        term = tuple(sorted(left[i] + right[j]))
-        repeats_column = len({factor.column for factor in term}) < len(term)
-        if term not in fit.penalties and (sizes[i, j] == 1 or not repeats_column):
+    a *= a
+    a *= np.sqrt(0.9 * np.square(residuals).sum(axis=0) + 0.1 * count)
+    chi2 /= a @ a.T + 1e-3
+    starts, ranks = sizes.cumsum() - sizes, np.maximum(RANK_SHARE * sizes, 1)
+    sizes = sizes[:, None] * sizes
+    means = np.add.reduceat(np.add.reduceat(chi2, starts), starts, axis=1) / sizes
+    deviates, found = _deviates(means, count * ranks[:, None] * ranks), {}
+    for i, j in np.argwhere((deviates > -HINT) & (sizes <= n / 4)).tolist():
+        term = parents[i] + parents[j]
+        if i <= j and (sizes[i, j] == 1 or len({factor.column for factor in term}) == len(term)):
             found[term] = float(deviates[i, j])
     return found
+
+
+def _octaves(basis: Basis, residuals: Floats, graded: list[Covariate]) -> dict[Term, float]:
+    """The same for each covariate's own cosines, however fine."""
+    if not graded:
+        return {}
+    bins = [(basis.coordinates[c.key].positions * BINS).astype(np.intp) for c in graded]
+    sums = np.array([np.bincount(b, r, BINS) for b in bins for r in residuals], np.float32)
+    chi2 = np.square(sums @ BINNED_COSINES).reshape(len(graded), len(residuals), -1).sum(axis=1)
+    means = np.add.reduceat(chi2, STARTS, axis=1) / ((STOPS - STARTS) * (residuals.size / 2))
+    deviates = _deviates(means, len(residuals) * RANK_SHARE * (STOPS - STARTS))
+    return {
+        graded[j].cosines[k]: float(deviates[j, k])
+        for j, k in np.argwhere(deviates > -HINT).tolist()
+        if k < len(graded[j].cosines)
+    }
+
+
+def _deviates(mean_squares: Floats, df: Floats) -> Floats:
+    """Wilson and Hilferty's normal deviates of χ² / df, less about the largest that noise gives."""
+    deviates = (np.cbrt(mean_squares) - 1) * np.sqrt(4.5 * df)
+    return np.asarray(deviates - (2 * np.log(mean_squares.size)) ** 0.5)

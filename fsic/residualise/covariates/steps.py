@@ -3,65 +3,86 @@
 import numpy as np
 
 from fsic.residualise.covariates.ridge import Ridge
-from fsic.residualise.covariates.terms import Basis, Factor, Term
-from fsic.runtime.arrays import Floats, Indices
+from fsic.residualise.covariates.scales import clipped
+from fsic.residualise.covariates.terms import Basis, Covariate, Factor, Term
+from fsic.runtime.arrays import Floats, batches
 
 #: The χ² that a step needs: by itself, for each response, and for each factor that it multiplies.
-MIN_CHI2, RESPONSE_CHI2, FACTOR_CHI2 = 8.0, 2.0, 4.0
-MAX_CANDIDATES, MAX_STEPS = 24, 6
+MIN_CHI2, RESPONSE_CHI2, FACTOR_CHI2 = 8.0, 2.0, 6.0
+#: In a covariate with so many rough degrees of freedom, a step needs so much less.
+ROUGH_DF, ROUGH_CHI2 = 3.0, 6.0
+MAX_CANDIDATES, MAX_STEPS = 24, 8
 #: A threshold is proposed in each of so many runs of a covariate's sorted rows.
-SEGMENTS = 4
+SEGMENTS = 8
+#: Within about so many rows of either end a sum has little room to grow, and so counts for more.
+END_ROWS = 20
 
 
 def step_terms(
-    basis: Basis, fit: Ridge, orders: dict[int, Indices], parents: list[Term]
-) -> list[Term]:
-    """Products of a parent and a step that improve the fit. ``orders`` sort the covariates."""
-    residuals = np.clip(fit.residuals, -3, 3)  # an outlier is no jump
-    terms = _candidates(basis, fit, residuals, orders, parents)
-    steps, count = basis.stack(terms), len(terms)
+    basis: Basis, fit: Ridge, graded: list[Covariate], parents: list[Term]
+) -> dict[Term, float]:
+    """Products of a parent and a step that improve the fit, with their normal deviates."""
+    residuals = clipped(fit.residuals, 3)  # an outlier is no jump
+    factors = basis.stack(parents)
+    heights, thresholds = _peaks(basis, graded, factors[:, None] * residuals)
+    # A close fit flattens the sums, so plain steps in the busiest covariate always compete.
+    heights[0, np.argmax([fit.usage[covariate.key] for covariate in graded])] = np.inf
+    places = {covariate.key: j for j, covariate in enumerate(graded)}
+    for row, parent in enumerate(parents):
+        for factor in parent:
+            if factor.column in places:
+                heights[row, places[factor.column]] = 0
+    highest = heights.ravel().argsort()[-min(MAX_CANDIDATES, int(np.count_nonzero(heights))) :]
+    (i, j, _), thresholds = np.unravel_index(highest, heights.shape), thresholds.take(highest)
+    values = np.array([basis.coordinates[graded[k].key].values for k in j.tolist()])
+    above = factors[i] * (values > thresholds[:, None])
+    # A product may also lie below the threshold.
+    below = np.flatnonzero(i)
+    steps = np.concatenate([above, factors[i[below]] - above[below], residuals - fit.residuals])
+    sources = np.concatenate([np.arange(len(i)), below])
+    hurdles = FACTOR_CHI2 * np.array([len(parent) for parent in parents])[i[sources]]
+    hurdles += MIN_CHI2 + RESPONSE_CHI2 * len(residuals) + 2 * np.log(len(graded))
+    # Fine cosines hide most of each jump. Where they are needed, the regression is left to judge.
+    is_rough = np.array([fit.roughness[covariate.key] > ROUGH_DF for covariate in graded])
+    is_box = np.array([all(f.is_step for f in parent) for parent in parents])
+    hurdles -= ROUGH_CHI2 * (is_rough[j] & is_box[i])[sources]
+
     # Only the part of a step that the fit does not span already can add to it.
-    whitened = fit.root @ (fit.design @ np.vstack([steps, residuals - fit.residuals]).T)
-    spanned = whitened[:, :count].T @ whitened
-    gram = (steps @ steps.T - spanned[:, :count]).astype(float)
-    cross = (steps @ residuals.T - spanned[:, count:]).astype(float)
-    hurdles = FACTOR_CHI2 * np.array([len(term) - 1 for term in terms])
-    hurdles += MIN_CHI2 + RESPONSE_CHI2 * len(residuals) + 2 * np.log(len(orders))
-    chosen = []
+    whitened, count = fit.spanned(steps), len(sources)
+    steps[count:] = residuals
+    products = (steps @ steps.T - whitened.T @ whitened)[:count].astype(float)
+    chosen = {}
     for _ in range(MAX_STEPS):
-        gains = np.square(cross).sum(axis=1) / (np.abs(gram.diagonal()) + 0.1) - hurdles
+        cross, squares = products[:, count:], np.abs(products.diagonal())
+        gains = np.vecdot(cross, cross) / (squares + 0.1) - hurdles
         if gains[best := gains.argmax()] < 0:
             break
-        chosen.append(terms[best])
-        slopes = gram[best] / (abs(gram[best, best]) + 0.01)  # sweep the chosen step out
-        cross, gram = cross - np.outer(slopes, cross[best]), gram - np.outer(slopes, gram[best])
+        k = sources[best]
+        step = Factor(graded[j[k]].key, "above" if best == k else "below", float(thresholds[k]))
+        chosen[(*parents[i[k]], step)] = float(gains[best] + hurdles[best]) ** 0.5
+        products -= np.outer(products[:, best] / (squares[best] + 0.01), products[best])
     return chosen
 
 
-def _candidates(
-    basis: Basis, fit: Ridge, residuals: Floats, orders: dict[int, Indices], parents: list[Term]
-) -> list[Term]:
-    """The residuals' cumulative sum along a covariate peaks where their mean jumps."""
-    scores = (basis.stack(parents)[:, None] * residuals).reshape(-1, basis.n)
-    scores = (scores / (np.linalg.norm(scores, axis=1, keepdims=True) + 1e-9)).T.copy()
-    columns, length = list(orders), (basis.n - 1) // SEGMENTS
-    heights, thresholds = np.empty((2, len(columns), len(parents), SEGMENTS))
-    for j, (column, order) in enumerate(orders.items()):
-        values = basis.coordinates[column].values[order]
-        squares = np.square(scores.take(order[: SEGMENTS * length], axis=0).cumsum(axis=0))
-        cusum = squares.reshape(-1, len(residuals)) @ np.ones(len(residuals), np.float32)
-        can_cut = np.diff(values)[: SEGMENTS * length] > 0
-        cusum = (cusum.reshape(-1, len(parents)).T * can_cut).reshape(-1, SEGMENTS, length)
-        peaks = cusum.argmax(axis=2) + length * np.arange(SEGMENTS)
-        is_new = [all(factor.column != column for factor in parent) for parent in parents]
-        heights[j] = cusum.max(axis=2) * np.array(is_new)[:, None]
-        thresholds[j] = (values[peaks] + values[peaks + 1]) / 2
-    # A close fit flattens the sums, so plain steps in the two busiest covariates always compete.
-    heights[np.argsort(-fit.usage(len(basis.coordinates))[columns])[:2], 0] = np.inf
-    highest = heights.ravel().argsort()[-min(MAX_CANDIDATES, int(np.count_nonzero(heights))) :]
-    terms = []
-    for j, i, segment in zip(*np.unravel_index(highest, heights.shape), strict=True):
-        above = Factor(columns[j], "above", float(thresholds[j, i, segment]))
-        steps = [above, above._replace(kind="below")] if parents[i] else [above]
-        terms += [tuple(sorted((*parents[i], step))) for step in steps]
-    return terms
+def _peaks(basis: Basis, graded: list[Covariate], scores: Floats) -> tuple[Floats, Floats]:
+    """The cumulative sum of scores along a covariate peaks where their mean jumps.
+
+    From parents × responses × rows, to heights and thresholds: parents × covariates × segments.
+    """
+    scores /= np.sqrt(np.vecdot(scores, scores) + 1e-18)[..., None]
+    length, found = (basis.n - 1) // SEGMENTS, []
+    kept = slice(start := (basis.n - 1) % SEGMENTS // 2, start + SEGMENTS * length)
+    counts = np.arange(1, basis.n, dtype=np.float32)
+    weights = 1 + END_ROWS / np.minimum(counts, counts[::-1])
+    for some in batches(len(graded), scores.size, 2**20):
+        sorts = [basis.sorted(covariate.key) for covariate in graded[some]]
+        orders, ordered = map(np.array, zip(*sorts, strict=True))
+        sums = scores.take(orders, axis=2).cumsum(axis=3)[..., kept]
+        squares = np.einsum("prcn,prcn->pcn", sums, sums)
+        squares *= ((ordered[:, 1:] > ordered[:, :-1]) * weights)[:, kept]
+        squares = squares.reshape(len(scores), len(orders), SEGMENTS, length)
+        peaks = squares.argmax(axis=3) + (kept.start + length * np.arange(SEGMENTS))
+        peaks += basis.n * np.arange(len(orders))[:, None]
+        found.append([squares.max(axis=3), (ordered.take(peaks) + ordered.take(peaks + 1)) / 2])
+    heights, thresholds = np.concatenate(found, axis=2)
+    return heights, thresholds
