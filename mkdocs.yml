@@ -3,6 +3,7 @@ theme: readthedocs
 nav:
   - Which test: index.md
   - Python: python.md
+  - Findings: findings.md
   - Recipes: recipes.md
   - Covariates: covariates.md
   - Selecting columns: selection.md

@@ -8,12 +8,14 @@ from fsic.analyses.power import Power, power, sample_size
 from fsic.analyses.screen import screen
 from fsic.analyses.selection.select import Selection, select
 from fsic.engine.result import Result
+from fsic.explain.region import Region
 from fsic.locations.locations import Locations
 from fsic.locations.surfaces import Surfaces
 from fsic.methods.approximate import nystrom_hsic_test, rdc_test, rff_hsic_test
 from fsic.methods.hsic import hsic_test
 from fsic.methods.nfsic import nfsic_test, optimize_locations
 from fsic.methods.statistics import fsic_statistic, nfsic_statistic, witness
+from fsic.plots.report import report
 from fsic.plots.screen import plot_screen
 from fsic.runtime.checks import DataWarning
 
@@ -22,6 +24,7 @@ __all__ = [
     "DataWarning",
     "Locations",
     "Power",
+    "Region",
     "Result",
     "Selection",
     "Surfaces",
@@ -35,6 +38,7 @@ __all__ = [
     "plot_screen",
     "power",
     "rdc_test",
+    "report",
     "rff_hsic_test",
     "sample_size",
     "screen",

@@ -1,7 +1,6 @@
 import dataclasses
 import io
 import pickle
-import re
 import sys
 import tracemalloc
 
@@ -161,17 +160,9 @@ def test_the_statistic_ignores_row_order_and_the_seed(rng):
 
 
 def test_borderline_pvalues_hold_still(rng):
-    samples = (rng.normal(size=(2, 200)) for _ in range(200))
+    samples = (rng.normal(size=(2, 200)) for _ in range(2000))
     x, y = next(s for s in samples if 0.04 < fsic.nfsic_test(*s, rng=0).pvalue < 0.06)
     assert np.std([fsic.nfsic_test(x, y, rng=seed).pvalue for seed in range(20)]) < 0.01
-
-
-@pytest.mark.parametrize("n", [3000, 100_000])
-def test_the_effect_size_is_the_correlation_for_normal_data(rng, n):
-    x, noise = rng.normal(size=(2, n))
-    assert fsic.nfsic_test(x, 0.3 * x + 0.91**0.5 * noise).effect_size == pytest.approx(
-        0.3, abs=0.05
-    )
 
 
 @pytest.mark.parametrize("locations", ["multiscale", "optimized"])
@@ -188,10 +179,8 @@ def test_the_result_says_where(rng, locations):
     x.loc[:199, "age"], hours[:200] = rng.normal(23, 1, 200), rng.normal(12, 1, 200)
     result = fsic.nfsic_test(x, hours, locations=locations, rng=0)
     assert (result.x_columns, result.y_columns) == (("age",), ("hours",))
-    found = re.fullmatch(
-        r"more rows than independence predicts near age (\S+), hours (\S+)", result.where
-    )
-    assert [float(number) for number in found.groups()] == pytest.approx([23, 12], abs=2)
+    box = result.regions[0].x | result.regions[0].y
+    assert np.mean([box["age"], box["hours"]], axis=1) == pytest.approx([23, 12], abs=2)
     at = result.locations
     assert np.hypot(at.v[:, 1] - 23, at.w[:, 0] - 12).min() < 3
     assert result.where in repr(result)
@@ -206,12 +195,13 @@ def test_results_are_frozen_plain_and_modest(rng):
         result.pvalue = 0
 
 
-def test_a_result_does_not_change_with_the_users_array(rng):
+@pytest.mark.parametrize("locations", ["multiscale", "optimized", "random"])
+def test_a_result_does_not_change_with_the_users_array(rng, locations):
     x = rng.normal(size=200)
-    one, other = (fsic.nfsic_test(x, x**2, rng=0) for _ in range(2))
-    expected = one.locations
+    one, other = (fsic.nfsic_test(x, x**2, locations=locations, rng=0) for _ in range(2))
+    expected = one.locations, one.regions, one.effect_size
     x[:] = 0
-    assert other.locations == expected
+    assert (other.locations, other.regions, other.effect_size) == expected
 
 
 def test_given_locations_report_the_papers_statistic(rng):

@@ -14,16 +14,61 @@ def ruler_of(values):
     return Ruler.of(table.columns[0], table.host_numbers()[:, 0])
 
 
-def test_the_map_is_red_where_rows_gather(rng):
+def boxes(collection):
+    """Left, bottom, right and top."""
+    return np.array([path.get_extents().extents for path in collection.get_paths()])
+
+
+def test_the_outline_the_colours_and_the_dots_agree_with_the_words(rng):
     x, y = rng.uniform(0, 100, (2, 2000))
     x[:200], y[:200] = rng.normal([[20], [80]], 2, (2, 200))
-    ax = fsic.nfsic_test({"age": x}, {"hours": y}, rng=0).plot()
-    image = np.asarray(ax.images[0].get_array())
-    redness = (image[..., 0] - image[..., 2]) * image[..., 3]
-    row, column = np.nonzero(redness > 0.5 * redness.max())
-    assert (column.mean() / 120, row.mean() / 120) == pytest.approx((0.2, 0.8), abs=0.05)
+    result = fsic.nfsic_test({"age": x}, {"hours": y}, rng=0)
+    ax = result.plot()
+    tiles, dots, outline = ax.collections
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("age", "hours")
-    assert len(ax.collections[1].get_offsets()) == 10
+    assert sorted(dots.get_offsets().tolist()) == sorted(np.c_[x, y].tolist())
+    ((left, bottom, right, top),) = boxes(outline)
+    assert np.sum((left < x) & (x < right) & (bottom < y) & (y < top)) == result.regions[0].observed
+    for (left, bottom, right, top), residual in zip(boxes(tiles), tiles.get_array(), strict=True):
+        across, up = (left < x) & (x < right), (bottom < y) & (y < top)
+        assert np.sign(residual) == np.sign(np.sum(across & up) - across.sum() * up.mean())
+
+
+def test_two_categories_get_a_table_of_their_counts():
+    birds = fsic.datasets.penguins()
+    ax = fsic.nfsic_test(birds.island, birds.species, rng=0).plot()
+    islands, species = ([t.get_text() for t in a.get_ticklabels()] for a in (ax.xaxis, ax.yaxis))
+    counts = pd.crosstab(birds.island, birds.species)
+    assert len(ax.texts) == 9
+    for text in ax.texts:
+        i, j = (round(place) - 1 for place in text.get_position())
+        assert int(text.get_text().split()[0]) == counts.loc[islands[i], species[j]]
+
+
+def test_a_category_against_a_number_gets_a_histogram_for_each_level(rng):
+    level = rng.choice(["a", "b"], 5000)
+    value = rng.uniform(size=5000) + 0.5 * (level == "b")
+    left, bottom, right, top = boxes(fsic.nfsic_test(level, value, rng=0).plot().collections[0]).T
+    for place, name in enumerate("ab", 1):
+        own = np.isclose((left + right) / 2, place) & (right - left > 0.05)
+        shares = [
+            np.mean((level == name) & (a < value) & (value < b))
+            for a, b in zip(bottom, top, strict=True)
+        ]
+        areas = ((right - left) * (top - bottom))[own] / np.array(shares)[own]
+        assert areas == pytest.approx(areas[0])
+
+
+def test_an_interaction_shows_in_the_rows_that_meet_the_regions_other_bounds(rng):
+    x = pd.DataFrame(rng.normal(size=(1000, 2)), columns=["a", "b"])
+    result = fsic.nfsic_test(x, np.sign(x.a * x.b) + rng.normal(size=1000), rng=0)
+    ax = result.plot()
+    ((other, bounds),) = (
+        item for item in result.regions[0].x.items() if item[0] != ax.get_xlabel()
+    )
+    assert f"Only the rows with {other}" in ax.get_title()
+    dots = ax.collections[1].get_offsets()[:, 0]
+    assert sorted(dots) == sorted(x[x[other].between(*bounds)][ax.get_xlabel()])
 
 
 @pytest.mark.parametrize("locations", ["multiscale", "optimized", "random"])
@@ -44,7 +89,7 @@ def test_every_kind_of_column_draws_and_names_stay_text(rng, locations):
             fsic.nfsic_test(x, table.word, locations=locations, rng=0, n_resamples=31).plot().figure
         )
         figure.canvas.draw()
-        assert figure.axes[0].images
+        assert figure.axes[0].collections[0].get_paths()
 
 
 def test_rulers_suit_their_columns(rng):

@@ -8,7 +8,7 @@ import pytest
 import fsic
 
 #: Users get these from a function, and never construct them.
-RETURNED = {"DataWarning", "Power", "Result", "Selection", "Surfaces"}
+RETURNED = {"DataWarning", "Power", "Region", "Result", "Selection", "Surfaces"}
 PUBLIC = {
     name: getattr(module, name)
     for module in (fsic, fsic.datasets, fsic.widgets, fsic.sklearn)

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from fsic.analyses.columns import binned
 from fsic.analyses.correlation import spearman
 from fsic.engine.design import Design, design_of
 from fsic.engine.driver import MultiscaleTest, Observed
 from fsic.engine.result import listed
 from fsic.engine.study import Options
 from fsic.explain.dependence import Component
-from fsic.explain.finding import region
+from fsic.explain.description import Description
 from fsic.features.margins import Codes
 from fsic.read.inspection import obstacle
 from fsic.read.sample import paired
@@ -28,8 +29,8 @@ from fsic.search.family import Shuffled
 SHARED = 8
 #: A shared null's resamples: in one task, for each pair, and at most.
 TASK_RESAMPLES, PAIR_RESAMPLES, MAX_RESAMPLES = 2048, 8, 2**15
-#: A pair is described, on so many rows, if its own p-value is this small: no other is a discovery.
-DESCRIBED, DESCRIBED_ROWS = 0.05, 512
+#: A pair's region is sought if its own p-value is this small: no other is a discovery.
+DESCRIBED = 0.05
 #: About the size of one pair's products, which bounds a batch of short columns.
 PAIR_VALUES = 4096
 #: Only small p-values survive the adjustment, so the resamples go to those.
@@ -43,12 +44,15 @@ class PairResult(NamedTuple):
     statistic: float = np.nan
     component_statistic: float = np.nan
     effect_size: float = np.nan
+    effect_low: float = np.nan
+    effect_high: float = np.nan
     pvalue: float = np.nan
     #: Spearman's, where both columns have an order, and its p-value under the same design.
     correlation: float = np.nan
     correlation_pvalue: float = np.nan
     lag: int = 0
     where: str | None = None
+    direction: str | None = None
     note: str | None = None
 
 
@@ -169,11 +173,12 @@ def _test_alone(options: Options, task: tuple[Any, Any, list[int]]) -> PairResul
 def _result(
     test: MultiscaleTest, seen: Observed, pvalue: float, rng: np.random.Generator
 ) -> PairResult:
-    if pvalue <= DESCRIBED:
-        found = test.explain(seen, rng, DESCRIBED_ROWS)
-        sizes, where = (found.statistic, found.effect_size), region(found)
-    else:
-        component = Component.of(test.statistic, seen.products, seen.leading)
-        sizes, where = (component.statistic, component.effect_size()), None
-    correlation = spearman(test, seen.lag, rng, STAGES)
-    return PairResult(test.design.n, seen.statistic, *sizes, pvalue, *correlation, seen.lag, where)
+    rows = test.design.observations(seen.lag)(*map(binned, test.codes))
+    found, words = Description(rows, pvalue), []
+    if pvalue <= DESCRIBED and found.region:
+        words = [found.region.in_words(test.design.adjusted), found.direction]
+    component = Component.of(test.statistic, seen.products, seen.leading).statistic
+    numbers = seen.statistic, component, found.effect.size, *found.effect.interval(), pvalue
+    return PairResult(
+        test.design.n, *numbers, *spearman(test, seen.lag, rng, STAGES), seen.lag, *words
+    )

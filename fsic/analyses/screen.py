@@ -58,16 +58,19 @@ def screen(
     Returns
     -------
     data frame
-        In the library of ``table`` (else pandas), a row for each pair, the clearest first:
-        ``x``, ``y``, ``n``, ``n_dropped``, ``statistic``, ``component_statistic``,
-        ``effect_size``, ``pvalue``, ``pvalue_adjusted``, ``where`` (for adjusted p-values up to
-        0.05), ``lag`` (with ``lags``), ``correlation``, ``missed_by_correlation`` and ``note``.
+        In the library of ``table`` (else pandas), a row for each pair: ``x``, ``y``, ``n``,
+        ``n_dropped``, ``statistic``, ``component_statistic``, ``effect_size``, ``effect_low`` and
+        ``effect_high`` (its 95% interval), ``pvalue``, ``pvalue_adjusted``, ``where``,
+        ``direction``, ``lag`` (with ``lags``), ``correlation``, ``missed_by_correlation`` and
+        ``note``.
 
     Notes
     -----
-    ``correlation`` is Spearman's, less what the design holds fixed, at the lag found.
-    Of a category's two
-    levels, the later in sort order counts as high.
+    The findings, whose adjusted p-values are at most 0.05, come first, by effect size. Only they
+    have a ``where``. The other pairs follow by p-value.
+
+    ``correlation`` is Spearman's, less what the design holds fixed, at the lag found. Of a
+    category's two levels, the later in sort order counts as high.
 
     Examples
     --------
@@ -141,8 +144,8 @@ def _report(
 ) -> tuple[list[tuple[int, int]], dict[str, Any]]:
     pairs = plan.pairs
     results = [tested.get(pair, PairResult(0)) for pair in pairs]
-    numbers = np.array([result[:-2] for result in results], dtype=float).T
-    n, statistic, component, effect, pvalue, correlation, correlation_pvalue, lag = numbers
+    numbers = np.array([result[:-3] for result in results], dtype=float).T
+    n, statistic, component, effect, low, high, pvalue, correlation, correlation_p, lag = numbers
     corrected = adjusted(pvalue, plan.adjust)
     found = corrected <= DESCRIBED
     report = {
@@ -153,18 +156,23 @@ def _report(
         "statistic": statistic,
         "component_statistic": component,
         "effect_size": effect,
+        "effect_low": low,
+        "effect_high": high,
         "pvalue": pvalue,
         "pvalue_adjusted": corrected,
         "where": [r.where if shown else None for r, shown in zip(results, found, strict=True)],
+        "direction": [
+            r.direction if shown else None for r, shown in zip(results, found, strict=True)
+        ],
         **({"lag": lag.astype(int)} if plan.options.lags else {}),
         "correlation": correlation,
-        "missed_by_correlation": found & (adjusted(correlation_pvalue, plan.adjust) > DESCRIBED),
+        "missed_by_correlation": found & (adjusted(correlation_p, plan.adjust) > DESCRIBED),
         "note": [
             "; ".join(filter(None, [notes.get(i), notes.get(j), result.note])) or None
             for (i, j), result in zip(pairs, results, strict=True)
         ],
     }
-    order = np.lexsort((-effect, pvalue))
+    order = np.lexsort((-effect, pvalue, -np.where(found, effect, 0), ~found))
     return [pairs[k] for k in order], {
         name: [values[k] for k in order] if isinstance(values, list) else values[order]
         for name, values in report.items()

@@ -2,13 +2,15 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import partial
+from typing import Self, cast
 
 import numpy as np
 
 from fsic.combine.components import Weigh
 from fsic.combine.weights import pair_weights
 from fsic.engine.covariates import as_strata, regressors
+from fsic.explain.observations import Observations
 from fsic.read.sample import MIN_ROWS, Sample, row_codes
 from fsic.read.stream import Stream
 from fsic.read.table import Table
@@ -24,7 +26,7 @@ from fsic.residualise.seasonal import seasonally_adjusted
 from fsic.residualise.series import Series
 from fsic.residualise.strata import Strata
 from fsic.residualise.timeline import Timeline
-from fsic.runtime.arrays import Indices
+from fsic.runtime.arrays import Indices, subsample
 
 #: Series need this many rows for each lag that is searched.
 MIN_SERIES = 20
@@ -83,6 +85,21 @@ class Design:
     @property
     def holds_nothing(self) -> bool:
         return type(self.held) is Held
+
+    def some_pairs(self, lag: int, count: int, rng: np.random.Generator) -> Indices:
+        """At most so many of the rows at hand: those of x above their rows of y."""
+        if self.holds_nothing:
+            return np.tile(subsample(self.held.n, count, rng), (2, 1))
+        pairs = self.held.pairs(lag)
+        return pairs[:, subsample(pairs.shape[1], count, rng)]
+
+    def observations(self, lag: int) -> partial[Observations]:
+        """A function that puts the binned columns of x and y under this design."""
+        is_grouped = isinstance(self.scheme, SignFlips) and self.scheme.unit_name != "rows"
+        units = cast(SignFlips, self.scheme).units if is_grouped else None
+        return partial(
+            Observations, held=None if self.holds_nothing else self.held, lag=lag, units=units
+        )
 
     def take(self, rows: Indices) -> Self:
         return replace(self, held=self.held.take(rows), scheme=self.scheme.take(rows))

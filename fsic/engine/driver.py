@@ -24,7 +24,7 @@ from fsic.resample.pvalue import STAGES, PValue, bounded, rank_pvalues, resampli
 from fsic.resample.scheme import Draw, Job, Stages
 from fsic.resample.streamed import StreamedFlips, StreamedSide
 from fsic.residualise.held import Held
-from fsic.runtime.arrays import TASK_VALUES, Features, Floats, Indices, like, subsample
+from fsic.runtime.arrays import TASK_VALUES, Features, Floats, Indices, like
 from fsic.runtime.workers import Workers
 from fsic.search.family import Pattern
 from fsic.search.probes import MAX_RESAMPLES
@@ -169,13 +169,10 @@ class MultiscaleTest:
 
     def explain(self, seen: Observed, rng: np.random.Generator, max_rows: int = ROWS) -> Dependence:
         """What the test saw, on a few of its rows."""
-        if pattern := seen.pattern and seen.pattern.thinned(max_rows, rng):
-            x_rows, y_rows = pattern.rows
-        elif not self.design.holds_nothing:
-            pairs = self.design.held.pairs(seen.lag)
-            x_rows, y_rows = pairs[:, subsample(pairs.shape[1], max_rows, rng)]
-        else:
-            x_rows = y_rows = subsample(self.codes[0].n, max_rows, rng)
+        pattern = seen.pattern and seen.pattern.thinned(max_rows, rng)
+        x_rows, y_rows = (
+            pattern.rows if pattern else self.design.some_pairs(seen.lag, max_rows, rng)
+        )
         x = SideRows(self.codes[0], self.products.x, x_rows)
         y = SideRows(self.codes[1], self.products.y, y_rows)
         if pattern:

@@ -3,16 +3,27 @@
 import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from fsic.engine.markup import result_html
 from fsic.explain.finding import Finding
+from fsic.explain.region import Region
 from fsic.locations.locations import Locations
-from fsic.runtime.checks import needs_extra
+from fsic.read.table import Table
+from fsic.runtime.checks import check_fraction, needs_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LEVEL = 0.05
+NO_FINDING = "only nfsic_test, on columns that vary, describes a dependence"
+
+
+class ConfidenceInterval(NamedTuple):
+    low: float
+    high: float
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -48,6 +59,8 @@ class Result:
         With ``groups``: the least that so few of them can give.
     correction
         What ``pvalue`` has been corrected for, in the explorer.
+    qualifier
+        What was held fixed, as ``where`` and ``direction`` put it.
     x_names, y_names, given_names
         The columns that were passed.
     determined
@@ -77,6 +90,7 @@ class Result:
     adjusted: tuple[Hashable, ...] = ()
     smallest_pvalue: float = 0.0
     correction: str = ""
+    qualifier: str = ""
     finding: Finding | None = field(default=None, compare=False)
 
     @property
@@ -95,40 +109,115 @@ class Result:
 
     @property
     def effect_size(self) -> float | None:
-        """From 0 to 1: the correlation between the features of x and of y that agree most."""
-        return self.finding.dependence.effect_size if self.finding else None
+        """From 0 to 1: the share of information that x and y have in common, as a correlation.
+
+        For normal data it is the size of Pearson's r. The manual's page on findings defines it.
+        """
+        return self.finding.effect.size if self.finding else None
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
+        """A confidence interval for the effect size.
+
+        Parameters
+        ----------
+        confidence_level
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            A named tuple ``(low, high)``. It starts at 0 unless the test rejects at that level.
+
+        Examples
+        --------
+        >>> import numpy as np, fsic
+        >>> x, noise = np.random.default_rng(0).normal(size=(2, 1000))
+        >>> low, high = fsic.nfsic_test(x, 0.6 * x + 0.8 * noise, rng=0).confidence_interval()
+        >>> low < 0.6 < high
+        True
+        """
+        level = check_fraction("confidence_level", confidence_level)
+        if self.finding is None:
+            raise ValueError(f"This result has no effect size: {NO_FINDING}.")
+        return ConfidenceInterval(*self.finding.effect.interval(level))
 
     @property
     def x_columns(self) -> tuple[Hashable, ...]:
         """The columns of x that carry the dependence, most important first."""
-        return self.finding.dependence.sample.x.labels if self.finding else ()
+        return Table(tuple(self.finding.columns[0]), {}).labels if self.finding else ()
 
     @property
     def y_columns(self) -> tuple[Hashable, ...]:
         """The columns of y that carry the dependence, most important first."""
-        return self.finding.dependence.sample.y.labels if self.finding else ()
+        return Table(tuple(self.finding.columns[1]), {}).labels if self.finding else ()
+
+    @property
+    def regions(self) -> tuple[Region, ...]:
+        """Boxes with more rows than independence predicts, the clearest first; then with fewer."""
+        return self.finding.regions if self.finding else ()
+
+    @property
+    def direction(self) -> str | None:
+        """Which way the link runs, in words, if it mostly rises or mostly falls."""
+        words = self.finding and self.finding.direction
+        return self._qualified(words) if words else None
 
     @property
     def where(self) -> str | None:
-        """The region that departs most from independence, in words."""
-        if self.finding and self.given_names:
-            return f"{self.finding.where}, adjusted for {listed(self.given_names)}"
-        if self.finding and {*self.adjusted} & {*self.x_columns, *self.y_columns}:
-            return f"{self.finding.where}, in adjusted values"
-        return self.finding.where if self.finding else None
+        """The leading region in words, with its observed and expected rows."""
+        region = self.finding and self.finding.region
+        return self._in_words(region) if region else None
+
+    def _in_words(self, region: Region) -> str:
+        return self._qualified(region.in_words(self.adjusted))
+
+    def _qualified(self, words: str) -> str:
+        return f"{words}, {self.qualifier}" if self.qualifier else words
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as one row for a data frame: numbers, text and None.
+
+        Examples
+        --------
+        >>> import pandas as pd, fsic
+        >>> survey = fsic.datasets.anes96()
+        >>> results = [fsic.nfsic_test(survey[name], survey.vote, rng=0) for name in ("PID", "age")]
+        >>> pd.DataFrame(result.to_dict() for result in results).x.tolist()
+        ['PID', 'age']
+        """
+        low, high = self.confidence_interval() if self.finding else (None, None)
+        region = self.finding and self.finding.region
+        names = {"x": self.x_names, "y": self.y_names, "given": self.given_names}
+        columns = {"x_columns": self.x_columns, "y_columns": self.y_columns}
+        return {
+            **{key: ", ".join(map(str, labels)) or None for key, labels in names.items()},
+            **{key: getattr(self, key) for key in ("n", "n_dropped", "statistic", "pvalue")},
+            "pvalue_is_bound": self.pvalue_is_bound,
+            "effect_size": self.effect_size,
+            "effect_low": low,
+            "effect_high": high,
+            **{key: ", ".join(map(str, labels)) or None for key, labels in columns.items()},
+            "where": self.where,
+            "observed": region and region.observed,
+            "expected": region and region.expected,
+            "direction": self.direction,
+            **{key: getattr(self, key) for key in ("lag", "method", "hypothesis", "null")},
+            "n_resamples": self.n_resamples,
+            "seed": self.seed,
+        }
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the data, the witness and the locations.
+        """Draw the rows, where they gather or thin out, and the leading region.
 
         Parameters
         ----------
         ax
-            If given, only the map of the two leading columns is drawn, into it.
+            If given, only the picture of the two leading columns is drawn, into it.
 
         Returns
         -------
         matplotlib.axes.Axes
-            The map's.
+            That picture's, in the data's units.
 
         Examples
         --------
@@ -168,16 +257,29 @@ class Result:
             return [*lines, f"No dependence was found at the {LEVEL:.0%} level."]
         lines.append(f"Dependence was found at the {LEVEL:.0%} level.")
         if self.finding:
-            lines.append(f"effect size: {self.effect_size:.2f} (0 is none, 1 is a perfect link)")
-            if len(self.x_names) + len(self.y_names) > 2:
-                lines.append(f"columns: {listed(self.x_columns)} with {listed(self.y_columns)}")
-            lines.append(f"where: {self.where}")
+            lines += self._findings()
         if self.lag:
             first, second = ("x", "y") if self.lag > 0 else ("y", "x")
             lines.append(
                 f"lag: {first} leads {second} by {abs(self.lag)} row{'s' * (abs(self.lag) > 1)}"
             )
         return lines
+
+    def _findings(self) -> list[str]:
+        size, (low, high) = self.effect_size or 0.0, self.confidence_interval()
+        digits = 2 if size >= 0.1 or not size else 1 - int(np.floor(np.log10(high)))
+        lines = [
+            f"effect size: {size:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
+        ]
+        if len(self.x_names) + len(self.y_names) > 2:
+            lines.append(f"columns: {listed(self.x_columns)} with {listed(self.y_columns)}")
+        fewer = next((r for r in self.regions if r.observed < r.expected), None)
+        parts = {
+            "direction": self.direction,
+            "where": self.where,
+            "fewer": fewer and self._in_words(fewer),
+        }
+        return lines + [f"{key}: {words}" for key, words in parts.items() if words]
 
     def rows(self) -> str:
         """How many rows were used, and what became of the others."""
@@ -188,15 +290,20 @@ class Result:
         }
         return "; ".join([f"{self.n:,} rows", *(f"{n:,} {note}" for note, n in notes.items() if n)])
 
-    def __repr__(self) -> str:
-        lines = [
+    def _lines(self) -> list[str]:
+        return [
             f"data:  {listed(self.x_names)} against {listed(self.y_names)} ({self.rows()})",
             f"{self.statistic_name} = {self.statistic:.5g}, "
             f"p-value {'<' if self.pvalue_is_bound else '='} {self.pvalue:.3g}",
             *self.remarks(),
         ]
-        wrapped = (textwrap.fill(line, 100, subsequent_indent="    ") for line in lines)
+
+    def __repr__(self) -> str:
+        wrapped = (textwrap.fill(line, 100, subsequent_indent="    ") for line in self._lines())
         return "\n".join(["", f"\t{self.method}", "", *wrapped, ""])
+
+    def _repr_html_(self) -> str:
+        return result_html(self.method, self._lines())
 
 
 def listed(labels: tuple[Hashable, ...]) -> str:

@@ -14,7 +14,7 @@ from fsic.read.counts import cases_of
 from fsic.read.inspection import is_autocorrelated, testable, warn_of_row_order
 from fsic.read.parts import LocalParts, Parts, parts_or_tables
 from fsic.read.sample import NAN_POLICIES, Sample, paired, read_tables
-from fsic.read.stream import SAMPLE_ROWS, stream_of
+from fsic.read.stream import SAMPLE_ROWS, Stream, stream_of
 from fsic.resample.products import Products
 from fsic.resample.pvalue import PValue, resampling_test
 from fsic.resample.scheme import Draw, Job, Statistic
@@ -107,6 +107,8 @@ class Study:
     rng: np.random.Generator
     workers: Workers
     n_trimmed: int = 0
+    #: If the rows at hand are only a sample of one.
+    stream: Stream | None = None
 
     @property
     def is_empty(self) -> bool:
@@ -128,6 +130,14 @@ class Study:
             for label in dict.fromkeys(labels)
             if labels.count(label) == sum(column.label == label for column in table.columns)
         )
+
+    @property
+    def _qualifier(self) -> str:
+        others = self.whole.others
+        parts = ["within strata"] * ("strata" in others)
+        parts += ["net of trends and cycles"] * self.options.serial
+        parts += [f"adjusted for {listed(others['given'].labels)}"] if "given" in others else []
+        return ", ".join(parts)
 
     def take(self, rows: Indices) -> "Study":
         whole, (x, y) = self.whole.take(rows), (self.sample.x.columns, self.sample.y.columns)
@@ -164,6 +174,7 @@ class Study:
             given_names=given.labels if given else (),
             determined=self.determined,
             adjusted=self.design.adjusted,
+            qualifier=self._qualifier,
             lag=outcome.lag,
             finding=outcome.finding,
         )
@@ -185,7 +196,9 @@ def study_of(
         if isinstance(data, Parts):
             stream = stream_of(data, options.seed, workers)
             design, sample = Design.streamed(stream), testable(stream.sample, stream.level_shares)
-            yield _adjusted(Study(stream.sample, sample, design, options, rng, workers))
+            yield _adjusted(
+                Study(stream.sample, sample, design, options, rng, workers, stream=stream)
+            )
             return
         if data.x.device:
             workers.suit(data.x.data)

@@ -30,7 +30,7 @@ MAX_CHANGED_COLUMNS, CHANGED_ROWS = 256, 1024
 class Dependence:
     #: The leading component's NFSIC², and its largest correlation less what noise gives.
     statistic: float
-    effect_size: float
+    correlation: float
     #: Some rows of the columns that matter, most important first.
     sample: Sample
     #: On those rows, a @ b.T estimates p(x, y) / (p(x) p(y)) - 1.
@@ -47,7 +47,7 @@ class Dependence:
     @property
     def is_clear(self) -> bool:
         """Whether these few rows show the dependence by themselves, better than ``a`` and ``b``."""
-        return not self.smooth and self.effect_size**2 * self.sample.n > CLEAR
+        return not self.smooth and self.correlation**2 * self.sample.n > CLEAR
 
     def for_search(self) -> Self:
         """In more than two columns, a few rows are too sparse to place locations by."""
@@ -128,7 +128,7 @@ class Component(NamedTuple):
         signal = max(1 - statistic.mean[index] / max(value, 1e-30), 0)
         return cls(found[0], found[1], value / scale, signal)
 
-    def effect_size(self) -> float:
+    def correlation(self) -> float:
         x, y = (side.moments.deviation(side.block, side.mixing[:, 0]) for side in self[:2])
         return float(min(1.0, self.x.singular_values[0] / max(x * y, 1e-30)) * self.signal**0.5)
 
@@ -158,7 +158,7 @@ def dependence_of(
     x_table, x_shares = _columns(x, x_parts, terms)
     y_table, y_shares = _columns(y, y_parts, terms)
     first, few = components[0], Sample(x_table, y_table)
-    return Dependence(first.statistic, first.effect_size(), few, a, b, x_shares, y_shares)
+    return Dependence(first.statistic, first.correlation(), few, a, b, x_shares, y_shares)
 
 
 def pattern_dependence(pattern: Pattern, n: int, x: SideRows, y: SideRows) -> Dependence:

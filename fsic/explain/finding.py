@@ -1,23 +1,29 @@
-"""Where a test saw dependence. What takes time is worked out when first asked for."""
+"""What a result holds beyond its p-value. What takes time is worked out when first asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from fsic.explain.boxes import Box, inside
+from fsic.explain.crosscut import Crosscut, others
 from fsic.explain.dependence import Dependence
+from fsic.explain.description import Description
+from fsic.explain.information import Effect
+from fsic.explain.kept import Kept
+from fsic.explain.region import Region
 from fsic.explain.tuning import tune
-from fsic.locations.basis import RadialBasis
 from fsic.locations.binding import unbind
 from fsic.locations.locations import Locations
 from fsic.read.sample import Sample
-from fsic.read.table import Table
-from fsic.runtime.arrays import Floats, ranks
+from fsic.read.table import Column
+from fsic.runtime.arrays import Indices
 from fsic.runtime.workers import Workers
 
-NAMED_COLUMNS = 3
-#: Kernel widths, as shares of the rows, at which regions are compared.
-REGION_WIDTHS = np.array([0.2, 0.1, 0.05, 0.025], dtype=np.float32)
+#: What a pickle holds in place of the rows.
+DESCRIBED = ("columns", "effect", "region", "regions", "direction", "crosscut")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +31,10 @@ class Finding:
     dependence: Dependence
     #: One row with all of the user's columns.
     template: Sample
+    #: Both sides, the rows of each that they keep as dots, and a function that describes them.
+    kept: tuple[Kept, Kept]
+    dots: Indices
+    describe: Callable[[Kept, Kept], Description]
     n_locations: int = 10
     kernel: str = "gaussian"
     #: The locations that were tested, if any were.
@@ -39,41 +49,39 @@ class Finding:
         return unbind(x, y, self.template)
 
     @cached_property
-    def where(self) -> str:
-        return f"more rows than independence predicts near {region(self.dependence)}"
+    def columns(self) -> list[dict[Column, float]]:
+        return self._description.columns
 
+    @cached_property
+    def effect(self) -> Effect:
+        return self._description.effect
 
-def region(dependence: Dependence) -> str:
-    """The neighbourhood of x and of y, in ranks, whose excess of rows is clearest."""
-    few = dependence.thinned()
-    x, y = (side.select(side.columns[:NAMED_COLUMNS]) for side in (few.sample.x, few.sample.y))
-    x_weights, x_loadings = _neighbourhoods(few, x, few.a)
-    y_weights, y_loadings = _neighbourhoods(few, y, few.b)
-    i, j = np.divmod((x_loadings @ y_loadings.T).argmax(), len(y_loadings))
-    return ", ".join(_typical(x, x_weights[i]) + _typical(y, y_weights[j]))
+    @cached_property
+    def region(self) -> Region | None:
+        return self._description.region
 
+    @cached_property
+    def regions(self) -> tuple[Region, ...]:
+        return self._description.regions
 
-def _neighbourhoods(dependence: Dependence, table: Table, factors: Floats) -> tuple[Floats, Floats]:
-    """Kernels around some of the rows, and their loadings on the dependence, per deviation."""
-    vectors = zip(table.is_category, table.host_numbers().T, strict=True)
-    places = np.column_stack([v if is_category else ranks(v) for is_category, v in vectors])
-    strongest = np.argsort(-(factors**2).sum(axis=1), kind="stable")
-    picks = (np.linspace(0, 1, 24 * len(table.columns)) ** 2 * (table.n - 1)).astype(int)
-    basis = RadialBasis(table.columns, places[strongest[picks]], np.ones(len(table.columns)))
-    exponent = basis.exponent(places).astype(np.float32) / REGION_WIDTHS[:, None, None] ** 2
-    weights = np.exp(np.maximum(exponent, -50)).reshape(-1, table.n)
-    centred = dependence.centred(weights)
-    deviations = np.sqrt((centred**2).sum(axis=1, keepdims=True) + 0.5)
-    return weights, dependence.loadings(centred, factors) / deviations
+    @cached_property
+    def direction(self) -> str | None:
+        return self._description.direction
 
+    @cached_property
+    def crosscut(self) -> Crosscut:
+        rows = self._description.leading
+        # Rows that are exactly as expected have no region, and are shown whole.
+        box = self._description.box or Box(*({0: np.ones(c[0].size, bool)} for c in rows.sides))
+        sides = list(zip(box, rows.sides, self.kept, self.dots, strict=True))
+        x, y = (kept.dots_of(columns[min(faces)].column) for faces, columns, kept, _ in sides)
+        shown = [inside(others(faces), columns)[dots] for faces, columns, _, dots in sides]
+        return Crosscut.of(box, rows, (x, y), shown[0] & shown[1])
 
-def _typical(table: Table, weights: Floats) -> list[str]:
-    words = []
-    for column, values in zip(table.columns, table.host_numbers().T, strict=True):
-        if column.is_category:
-            value, resolution = np.bincount(values.astype(int), weights).argmax(), 0.0
-        else:
-            q = np.quantile(values, [0.25, 0.5, 0.75], method="inverted_cdf", weights=weights)
-            value, resolution = q[1], q[2] - q[0]
-        words.append(f"{column.name} {column.format(float(value), resolution)}")
-    return words
+    @cached_property
+    def _description(self) -> Description:
+        return self.describe(*self.kept)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: getattr(self, name) for name in DESCRIBED} | vars(self)
+        return {k: v for k, v in state.items() if k not in ("kept", "describe", "_description")}

@@ -138,7 +138,7 @@ def encode(table: Table, margins: list[Margin]) -> Codes:
 
 
 def rank_margin(values: Array) -> Margin:
-    """Of a column of any length, on any device. Only the bins' starts come to the host."""
+    """Of a column of any length, on any device. Only the bins' ends come to the host."""
     xp, n = namespace(values), values.shape[0]
     ordered = xp.sort(values, stable=False)
     is_new = ordered[1:] != ordered[:-1]
@@ -147,7 +147,8 @@ def rank_margin(values: Array) -> Margin:
     else:
         places = _edges(n) if distinct == n else _tied_edges(ordered)
     places = np.union1d(places, [0, n])
-    return Margin(np.diff(places), on_host(take_rows(ordered, places[:-1]))[1:])
+    ends = on_host(take_rows(ordered, np.append(places[:-1], places[1:] - 1))).reshape(2, -1)
+    return Margin(np.diff(places), ends[0, 1:], ends=ends)
 
 
 def ranked(columns: NDArray[Any]) -> tuple[list[Margin], Indices]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from fsic.engine.findings import finding_of
 from fsic.engine.study import Outcome, Study
 from fsic.explain.dependence import COLUMNS, ROWS, Dependence
-from fsic.explain.finding import Finding
 from fsic.explain.tuning import Tuned
 from fsic.locations.basis import RadialBasis
 from fsic.locations.binding import unbind
@@ -24,11 +24,17 @@ PICTURE_RIDGE = 0.05
 
 
 def fixed_test(
-    study: Study, at: Tuned, null: str, gamma: float, locations: Locations | None = None
+    study: Study,
+    at: Tuned,
+    null: str,
+    gamma: float,
+    locations: Locations | None = None,
+    described: Study | None = None,
 ) -> Outcome:
     """Test ``study.whole``; with a direction, only whether the witness points that way.
 
-    The result holds ``locations``, where the bases come from some.
+    The result holds ``locations``, where the bases come from some. It describes the study's own
+    rows, unless they are part of a larger one that is to be ``described``.
     """
     sample, design, n = study.whole, study.design, study.whole.n
     found = moments(sample, at.x, at.y, study.workers)
@@ -64,13 +70,14 @@ def fixed_test(
     rows, partners = pairs[:, subsample(pairs.shape[1], ROWS, study.rng)]
     (a, x_table, x_shares), (b, y_table, y_shares) = x.on_rows(rows), y.on_rows(partners)
     a *= np.linalg.solve(null_covariance + PICTURE_RIDGE * np.eye(len(scale)), correlations)
-    effect_size = float(np.sqrt(np.clip((correlations**2).max() - 1 / n, 0, 1)))
+    correlation = float(np.sqrt(np.clip((correlations**2).max() - 1 / n, 0, 1)))
     few = Sample(x_table, y_table)
     dependence = Dependence(
-        value, effect_size, few, a, b, x_shares, y_shares, design.held.take(rows)
+        value, correlation, few, a, b, x_shares, y_shares, design.held.take(rows)
     )
     tested = locations or unbind(at.x, at.y, sample)
-    return Outcome(value, pvalue, lag, Finding(dependence, sample.template(), tested=tested))
+    finding = finding_of(described or study, dependence, pvalue.value, lag, tested=tested)
+    return Outcome(value, pvalue, lag, finding)
 
 
 def random_locations(study: Study, count: int, kernel: str) -> Tuned:

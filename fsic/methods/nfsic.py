@@ -3,9 +3,9 @@
 from typing import Any
 
 from fsic.engine.driver import MultiscaleTest
+from fsic.engine.findings import finding_of
 from fsic.engine.result import Result
 from fsic.engine.study import Options, Outcome, Period, Study, study_of
-from fsic.explain.finding import Finding
 from fsic.explain.tuning import Tuned
 from fsic.locations.basis import KERNELS
 from fsic.locations.binding import bind, unbind
@@ -221,7 +221,9 @@ def _multiscale(study: Study, count: int, kernel: str) -> Outcome:
     test = MultiscaleTest.of(study.sample, study.design, study.rng, study.workers)
     pvalue, seen = test.run(study.rng, study.workers, study.options.n_resamples)
     dependence = test.explain(seen, study.rng)
-    finding = Finding(dependence, study.whole.template(), count, kernel)
+    finding = finding_of(
+        study, dependence, pvalue.value, seen.lag, test.codes, n_locations=count, kernel=kernel
+    )
     return Outcome(seen.statistic, pvalue, seen.lag, finding)
 
 

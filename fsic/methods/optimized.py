@@ -54,7 +54,12 @@ def held_out_test(
     n_training = study.sample.n - held_out.sample.n
     design = replace(held_out.design, scheme=replace(held_out.design.scheme, lags=(lag,)))
     outcome = fixed_test(
-        replace(held_out, design=design), tuned, null, gamma, unbind(tuned.x, tuned.y, study.whole)
+        replace(held_out, design=design),
+        tuned,
+        null,
+        gamma,
+        unbind(tuned.x, tuned.y, study.whole),
+        study,
     )
     return outcome._replace(lag=lag, n_training=n_training)
 
@@ -67,7 +72,7 @@ def strongest_dependence(
     if is_long and (few := sample.take(subsample(sample.n, FIRST_ROWS, rng)).varying()):
         # If a few rows already leave no doubt, the others would only cost time.
         dependence, _ = strongest_dependence(few, Design.exchangeable(FIRST_ROWS), rng, workers)
-        if dependence.effect_size**2 * FIRST_ROWS > 2 * CLEAR:
+        if dependence.correlation**2 * FIRST_ROWS > 2 * CLEAR:
             return dependence, 0
     test = MultiscaleTest.of(sample, design, rng, workers)
     seen = test.observe(rng, workers)

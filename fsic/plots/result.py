@@ -1,67 +1,138 @@
-"""A result's picture: the rows, the witness and the locations."""
+"""A result's picture, drawn with matplotlib."""
 
 import textwrap
+from datetime import UTC
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import FuncFormatter, NullLocator
 
-from fsic.engine.result import LEVEL, Result, listed
-from fsic.explain.dependence import Dependence
+from fsic.engine.result import Result
+from fsic.explain.finding import Finding
+from fsic.plots.picture import Picture
 from fsic.plots.ruler import Ruler
-from fsic.plots.text import BARE_LEGEND, SLANTED, plain
-from fsic.plots.witness_map import WitnessMap, witness_map
-from fsic.read.table import Table
+from fsic.plots.scales import SECONDS, Scale
+from fsic.plots.text import SLANTED, plain, plain_labels
 from fsic.runtime.arrays import Floats
 
 INK, MAX_BARS = "#222222", 8
 
 
 def plot_result(result: Result, ax: Axes | None = None) -> Axes:
-    if result.finding is None or result.locations is None:
-        raise ValueError(
-            "This result has nothing to plot: only nfsic_test, on columns that vary, says where "
-            "a dependence lies."
-        )
-    dependence = result.finding.dependence
-    is_faint = result.pvalue > LEVEL
-    verdict = "no dependence was found, so the colours may be noise" if is_faint else result.where
-    if is_faint and result.given_names:
-        verdict = f"after adjusting for {listed(result.given_names)}, {verdict}"
-    title = f"p {'<' if result.pvalue_is_bound else '='} {result.pvalue:.2g}: {verdict}"
+    picture, finding = Picture.of_result(result), result.finding
+    assert finding is not None
     if ax is not None:
-        ax.set_title(textwrap.fill(plain(title, 160), 60), fontsize="medium")
-    else:
-        panels: list[Any] = ["map"]
-        if max(len(dependence.x_shares), len(dependence.y_shares)) > 1:
-            panels.append("together")
-        if len(result.x_names) + len(result.y_names) > 2:
-            panels.append("columns")
-        widths = [{"map": 6.0, "together": 5.6, "columns": 3.2}[panel] for panel in panels]
-        figure, axes = plt.subplot_mosaic(
-            [panels], figsize=(sum(widths), 5), width_ratios=widths, layout="constrained"
+        return draw(picture, ax, f"{picture.title}. {picture.caption}")
+    widths = {"picture": max(6.4, 2 + 0.3 * len(picture.x.labels))}
+    leading = finding.dependence.sample.x.columns[0], finding.dependence.sample.y.columns[0]
+    if result.given_names and all(column.kind == "number" for column in leading):
+        widths["adjusted"] = 4.6
+    if len(result.x_names) + len(result.y_names) > 2:
+        widths["columns"] = 3.2
+    figure, axes = plt.subplot_mosaic(
+        [list[Any](widths)],
+        figsize=(sum(widths.values()), max(5.4, 2 + 0.2 * len(picture.y.labels))),
+        width_ratios=[*widths.values()],
+        layout="constrained",
+    )
+    title = textwrap.fill(plain(picture.title, 300), int(11 * sum(widths.values())))
+    figure.suptitle(title, fontsize="medium")
+    if "adjusted" in axes:
+        _draw_adjusted(axes["adjusted"], finding)
+    if "columns" in axes:
+        _draw_shares(axes["columns"], finding)
+    return draw(picture, axes["picture"], picture.caption)
+
+
+def draw(picture: Picture, ax: Axes, title: str) -> Axes:
+    # matplotlib counts time in days.
+    units = np.array(
+        [SECONDS["days"] if s.column.kind == "time" else 1 for s in (picture.x, picture.y)]
+    )
+
+    def corners(rectangles: Floats) -> Any:
+        return rectangles[:, [[0, 2], [1, 2], [1, 3], [0, 3]]] / units
+
+    tiles = PolyCollection(
+        corners(picture.tiles),
+        array=picture.residuals,
+        cmap="RdBu_r",
+        norm=Normalize(-1.25 * picture.limit, 1.25 * picture.limit),
+        edgecolors="#999999" if picture.x.is_discrete or picture.y.is_discrete else "none",
+        linewidths=0.4,
+    )
+    ax.add_collection(tiles)
+    size = _dot_size(len(picture.dots))
+    across, up = (picture.dots / units).T
+    ax.scatter(across, up, s=size, color=INK, alpha=0.4, linewidths=0)
+    outline: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "linewidths": 2}
+    ax.add_collection(PolyCollection(corners(picture.outlines), clip_on=False, zorder=3, **outline))
+    for middle, residual, text in zip(
+        picture.middles, picture.residuals, picture.texts, strict=False
+    ):
+        colour = "white" if abs(residual) > 0.75 * picture.limit else INK
+        ax.text(
+            middle[0], middle[1], text, ha="center", va="center", fontsize="small", color=colour
         )
-        figure.suptitle(textwrap.fill(plain(title, 240), int(11 * sum(widths))), fontsize="medium")
-        ax = axes["map"]
-        if "together" in axes:
-            _draw_together(axes["together"], dependence)
-        if "columns" in axes:
-            _draw_shares(axes["columns"], dependence)
-    _draw_map(ax, witness_map(dependence, result.locations), is_faint)
+    _lay_out(ax, "x", picture.x, units[0])
+    _lay_out(ax, "y", picture.y, units[1])
+    ax.spines[["top", "right"]].set_visible(False)
+    meaning = "fewer ← rows than expected → more\n(deviance residual)"
+    ax.figure.colorbar(tiles, ax=ax, shrink=0.8, label=meaning)
+    ax.set_title(textwrap.fill(plain(title, 400), 68), fontsize="small")
     return ax
 
 
-def _draw_map(ax: Axes, found: WitnessMap, faint: bool) -> None:
-    image, colours = found.colours(faint)
-    ax.imshow(image, extent=(0, 1, 0, 1), origin="lower", aspect="auto", interpolation="nearest")
-    ax.scatter(*found.rows, s=_dot_size(len(found.rows[0])), color=INK, alpha=0.35, linewidths=0)
-    gold: dict[str, Any] = {"s": 70, "facecolor": "gold", "edgecolor": INK}
-    ax.scatter(*found.locations, zorder=3, clip_on=False, label="test locations", **gold)
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 0.99), fontsize="small", **BARE_LEGEND)
-    meaning = "witness: fewer ← rows than expected → more"
-    ax.figure.colorbar(colours, ax=ax, shrink=0.8, label=meaning)
-    label_axes(ax, found.x, found.y)
+def _lay_out(ax: Axes, name: str, scale: Scale, unit: float) -> None:
+    axis = ax.xaxis if name == "x" else ax.yaxis
+    if scale.kind != "linear":
+        options = {"linear_width": scale.width} if scale.kind == "asinh" else {}
+        getattr(ax, f"set_{name}scale")(scale.kind, **options)
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.15g}"))
+    ax.set(**{f"{name}lim": (scale.spans.min() / unit, scale.spans.max() / unit)})
+    axis.set_label_text(plain(scale.title, 60))
+    if scale.is_discrete:
+        order = scale.ticks.argsort()
+        labels = plain_labels([scale.labels[k] for k in order], 24)
+        is_crowded = name == "x" and len(labels) * (max(map(len, labels)) + 1) > 56
+        axis.set_ticks(scale.ticks[order], labels, **(SLANTED if is_crowded else {}))
+        axis.set_minor_locator(NullLocator())
+    elif scale.column.kind == "time":
+        zone = scale.column.zone or UTC
+        axis.set_major_locator(locator := AutoDateLocator(zone, maxticks=8))
+        axis.set_major_formatter(ConciseDateFormatter(locator, zone))
+
+
+def _draw_adjusted(ax: Axes, finding: Finding) -> None:
+    """An added-variable plot, in which a link shows however strong the covariates are."""
+    x, y = finding.dependence.sample.x, finding.dependence.sample.y
+    across, up = x.host_numbers()[:, 0], y.host_numbers()[:, 0]
+    ax.scatter(across, up, s=_dot_size(x.n), color=INK, alpha=0.4, linewidths=0)
+    ax.set(xlabel=plain(x.columns[0].name, 40), ylabel=plain(y.columns[0].name, 40))
+    ax.set_title("As they would be at average covariates.", fontsize="small")
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_shares(ax: Axes, finding: Finding) -> None:
+    names: list[str] = []
+    for side, columns, colour in zip("xy", finding.columns, ("#4477aa", "#ccaa44"), strict=True):
+        shown = list(columns.items())[:MAX_BARS]
+        places = len(names) + np.arange(len(shown))
+        ax.barh(places, [share for _, share in shown], height=0.6, color=colour, label=side)
+        names += plain_labels([column.name for column, _ in shown], 18)
+    ax.set_yticks(range(len(names)), names)
+    ax.set(xlabel="share of its side's dependence", ylim=(max(len(names), 7), -1))
+    ax.legend(loc="lower right", frameon=False)
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def _dot_size(n: int) -> float:
+    return float(np.clip(6000 / max(n, 1), 5, 20))
 
 
 def label_axes(ax: Axes, x: Ruler, y: Ruler) -> None:
@@ -73,45 +144,3 @@ def label_axes(ax: Axes, x: Ruler, y: Ruler) -> None:
         plt.setp(ax.get_xticklabels(), **SLANTED)
     ax.set(xlim=(0, 1), ylim=(0, 1))
     ax.spines[["top", "right"]].set_visible(False)
-
-
-def _draw_together(ax: Axes, dependence: Dependence) -> None:
-    """A side's two leading columns, coloured by the other's: an interaction shows only here."""
-    sample, rng = dependence.sample, np.random.default_rng(0)
-    pair, other = (sample.x, sample.y) if len(sample.x.columns) > 1 else (sample.y, sample.x)
-    (x, across), (y, up) = _laid_out(pair, 0, rng), _laid_out(pair, 1, rng)
-    z = Ruler.of(other.columns[0], values := other.host_numbers()[:, 0])
-    shade = z.place(values)
-    dots = ax.scatter(across, up, c=shade, s=2 * _dot_size(pair.n), cmap="viridis", linewidths=0)
-    low, high = (0, 1) if z.has_slots else np.quantile(shade, [0.05, 0.95])
-    dots.set_clim(low, high)
-    bar = ax.figure.colorbar(dots, ax=ax, shrink=0.8, label=plain(z.column.name))
-    places, labels = z.ticks(8)
-    shown = np.flatnonzero((places >= low) & (places <= high))
-    bar.set_ticks(places[shown].tolist(), labels=[plain(labels[j], 16) for j in shown])
-    label_axes(ax, x, y)
-
-
-def _draw_shares(ax: Axes, dependence: Dependence) -> None:
-    names: list[str] = []
-    for side, table, shares, colour in (
-        ("x", dependence.sample.x, dependence.x_shares, "#4477aa"),
-        ("y", dependence.sample.y, dependence.y_shares, "#ccaa44"),
-    ):
-        shown = shares[:MAX_BARS]
-        ax.barh(len(names) + np.arange(len(shown)), shown, height=0.6, color=colour, label=side)
-        names += [plain(column.name, 18) for column in table.columns[:MAX_BARS]]
-    ax.set_yticks(range(len(names)), names)
-    ax.set(xlabel="share of its side's dependence", ylim=(max(len(names), 7), -1))
-    ax.legend(loc="lower right", frameon=False)
-    ax.spines[["top", "right"]].set_visible(False)
-
-
-def _laid_out(table: Table, column: int, rng: np.random.Generator) -> tuple[Ruler, Floats]:
-    values = table.host_numbers()[:, column]
-    ruler = Ruler.of(table.columns[column], values)
-    return ruler, ruler.scatter(values, rng)
-
-
-def _dot_size(n: int) -> float:
-    return float(np.clip(6000 / n, 5, 24))

@@ -12,11 +12,10 @@ import fsic
 from fsic.analyses.plan import plan_screen
 from fsic.analyses.screen import run_screen
 from fsic.engine.study import Options
-from fsic.explain.dependence import Dependence
+from fsic.plots.report import write_report
+from fsic.r_bridge.findings import finding_for_r
 from fsic.r_bridge.wording import for_r
-from fsic.read.r import decode, encode, listed
-from fsic.read.sample import Sample
-from fsic.residualise.strata import Strata
+from fsic.read.r import decode, listed
 from fsic.runtime.checks import check_choice
 
 TESTS = ("nfsic_test", "hsic_test", "nystrom_hsic_test", "rff_hsic_test", "rdc_test")
@@ -61,7 +60,7 @@ def _in_range(value: Any) -> Any:
     return float(value) if isinstance(value, int) and abs(value) >= 2**31 else value
 
 
-def _test(name: str, **arguments: Any) -> dict[str, Any]:
+def _test(name: str, conf_level: float = 0.95, **arguments: Any) -> dict[str, Any]:
     result = getattr(fsic, name)(**arguments)
     fields = (field.name for field in dataclasses.fields(result) if field.name not in UNSENT)
     reply = {field: getattr(result, field) for field in fields} | {
@@ -70,67 +69,19 @@ def _test(name: str, **arguments: Any) -> dict[str, Any]:
         "periods": np.array(result.periods),
         "remarks": result.remarks(),
     }
-    if result.finding is None:
-        return reply
-    dependence, at = result.finding.dependence, result.locations
-    v, w = (
-        [
-            encode(column, values) | {"width": float(width)}
-            for column, values, width in zip(columns, points.T, widths, strict=True)
-            if np.isfinite(width)
-        ]
-        for columns, points, widths in at.sides()
-    )
-    x, y = (
-        encode(t.columns[0], t.values(t.columns[0]))
-        for t in (dependence.sample.x, dependence.sample.y)
-    )
-    strata = getattr(dependence.held, "codes", np.zeros(0)).astype(float)
-    return reply | {
-        "effect_size": result.effect_size,
-        "component_statistic": result.component_statistic,
-        "where": result.where,
-        "x_columns": list(result.x_columns),
-        "y_columns": list(result.y_columns),
-        "locations": {"v": v, "w": w, "kernel": at.kernel},
-        "picture": {
-            "x": [x],
-            "y": [y],
-            "a": dependence.a.astype(float),
-            "b": dependence.b.astype(float),
-            "codes": strata,
-            "locations_json": at.to_json(),
-        },
-    }
+    return reply | ({} if result.finding is None else finding_for_r(result, conf_level))
 
 
-def _picture(
-    x: Any, y: Any, a: Any, b: Any, codes: Any, locations_json: str, effect_size: float, faint: bool
+def _screen(
+    data: Any, adjust: str, target: Any = None, report: str | None = None, **options: Any
 ) -> dict[str, Any]:
-    from fsic.plots.witness_map import witness_map
-
-    held = Strata(x.n, np.asarray(codes).astype(int)) if np.size(codes) else None
-    factors, shares = (np.asarray(a), np.asarray(b)), np.ones(1)
-    dependence = Dependence(0, effect_size, Sample(x, y), *factors, shares, shares, held)
-    found = witness_map(dependence, fsic.Locations.from_json(locations_json))
-    axes = [
-        {"title": r.title, "at": r.ticks()[0], "labels": r.ticks()[1]} for r in (found.x, found.y)
-    ]
-    return {
-        "axes": axes,
-        "colours": found.colours(faint)[0],
-        "rows": np.column_stack(found.rows),
-        "locations": np.column_stack(found.locations),
-    }
-
-
-def _screen(data: Any, adjust: str, target: Any = None, **options: Any) -> dict[str, Any]:
-    report = run_screen(plan_screen(data, target, adjust, Options(**options)))[1]
+    plan = plan_screen(data, target, adjust, Options(**options))
+    screened = run_screen(plan)[1] if report is None else write_report(plan, report)
     return {
         name: [for_r(text or "") if name == "note" else text or "" for text in values]
         if isinstance(values, list)
         else values.astype(float)
-        for name, values in report.items()
+        for name, values in screened.items()
     }
 
 
@@ -196,7 +147,6 @@ def _plan(
 
 ACTIONS: dict[str, Callable[..., Any]] = {
     **{name: partial(_test, name) for name in TESTS},
-    "picture": _picture,
     "screen": _screen,
     "select": _select,
     "matrix": _matrix,

@@ -3,7 +3,7 @@
 fsic_screen <- function(data, target = NULL, adjust = "bh", strata = NULL, groups = NULL,
                         serial = FALSE, lags = 0, n.resamples = NULL, seed = NULL,
                         workers = NULL, progress = interactive(), period = NULL, given = NULL,
-                        nan.policy = "omit") {
+                        nan.policy = "omit", report = NULL) {
   tables <- screen_tables(data, serial, list(
     target = check_found(target, substitute(target), "target"),
     strata = check_found(strata, substitute(strata), "strata"),
@@ -15,6 +15,7 @@ fsic_screen <- function(data, target = NULL, adjust = "bh", strata = NULL, group
     period = period, n.resamples = n.resamples, workers = workers, progress = progress,
     nan.policy = nan.policy
   )
+  if (!is.null(report)) options$report <- path.expand(report)
   columns <- lapply(ask("screen", c(tables, with_seed(options, seed))), function(column) {
     column <- as.vector(column)
     replace(column, if (is.character(column)) !nzchar(column) else is.nan(column), NA)

@@ -6,6 +6,7 @@ as_htest <- function(found, data.name) {
     parameter = c(n = found$n),
     p.value = found$pvalue,
     estimate = if (!is.null(found$effect_size)) c("effect size" = found$effect_size),
+    conf.int = if (!is.null(found$conf_int)) structure(c(found$conf_int), conf.level = found$conf_level),
     alternative = paste("not true that", found$hypothesis),
     method = found$method,
     data.name = data.name,
@@ -21,6 +22,8 @@ as_htest <- function(found, data.name) {
     lag = found$lag,
     periods = if (length(found$periods)) as.vector(found$periods),
     where = found$where,
+    direction = found$direction,
+    regions = if (!is.null(found$regions)) lapply(found$regions, decode_region),
     x.columns = found$x_columns,
     y.columns = found$y_columns,
     locations = if (!is.null(found$locations)) decode_locations(found$locations),
@@ -28,6 +31,27 @@ as_htest <- function(found, data.name) {
     picture = found$picture
   )
   structure(Filter(Negate(is.null), result), class = c("fsic_test", "htest"))
+}
+
+decode_region <- function(region) {
+  side <- function(extents) {
+    values <- lapply(extents, function(extent) {
+      if (extent$kind == "levels") as.character(extent$values) else as_held(unlist(extent$values), extent)
+    })
+    stats::setNames(values, vapply(extents, `[[`, "", "name"))
+  }
+  c(list(x = side(region$x), y = side(region$y)), region[c("observed", "expected", "condition")])
+}
+
+# Numbers, with times in seconds, in the class of their column.
+as_held <- function(values, column) {
+  switch(column$kind,
+    logical = values == 1,
+    date = .Date(values / 86400),
+    time = .POSIXct(values, column$zone),
+    duration = .difftime(values, "secs"),
+    values
+  )
 }
 
 print.fsic_test <- function(x, ...) {

@@ -15,11 +15,12 @@ formula_or <- function(x, ...) {
 }
 
 nfsic_test.default <- function(x, y, locations = "multiscale", n.locations = 10, null = "permutation",
-                               kernel = "gaussian", gamma = 0, train.fraction = 0.5, given = NULL, ...) {
+                               kernel = "gaussian", gamma = 0, train.fraction = 0.5, given = NULL,
+                               conf.level = 0.95, ...) {
   check_found(given, substitute(given), "given")
   own <- list(
     locations = encode_locations(locations), n.locations = n.locations, null = null,
-    kernel = kernel, gamma = gamma, train.fraction = train.fraction
+    kernel = kernel, gamma = gamma, train.fraction = train.fraction, conf.level = conf.level
   )
   run("nfsic_test", x, y, c(label(substitute(x), "x"), label(substitute(y), "y")), own, ...,
       covariates = list(values = given, label = label(substitute(given), "given")))

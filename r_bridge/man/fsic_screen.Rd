@@ -5,9 +5,10 @@
 \usage{
 fsic_screen(data, target = NULL, adjust = "bh", strata = NULL, groups = NULL,
   serial = FALSE, lags = 0, n.resamples = NULL, seed = NULL, workers = NULL,
-  progress = interactive(), period = NULL, given = NULL, nan.policy = "omit")
+  progress = interactive(), period = NULL, given = NULL, nan.policy = "omit", report = NULL)
 }
 \arguments{
+\item{report}{The name of an HTML file to write, with the matrix and each leading pair's picture and sentence.}
 \item{data}{A data frame, a matrix, a multivariate time series or a table of counts. Classes are read
   as in \code{\link{nfsic_test}}.}
 \item{target}{A column's name or number, or one column of values.}
@@ -17,10 +18,10 @@ fsic_screen(data, target = NULL, adjust = "bh", strata = NULL, groups = NULL,
   missing as a value.}
 \item{serial, lags, period, n.resamples, seed, workers, progress}{As for \code{\link{nfsic_test}}.}
 }
-\value{A data frame with a row for each pair, the clearest first: \code{x}, \code{y}, \code{n},
+\value{A data frame with a row for each pair, the findings first, by effect size: \code{x}, \code{y}, \code{n},
 \code{n_dropped}, \code{statistic}, \code{component_statistic},
-\code{effect_size}, \code{pvalue}, \code{pvalue_adjusted},
-\code{where}, \code{correlation} (Spearman's), \code{missed_by_correlation}, and a \code{note} for
+\code{effect_size}, \code{effect_low} and \code{effect_high} (its 95\% interval), \code{pvalue}, \code{pvalue_adjusted},
+\code{where}, \code{direction}, \code{correlation} (Spearman's), \code{missed_by_correlation}, and a \code{note} for
 pairs that cannot be tested, as when a column's class is unknown.}
 \examples{
 \donttest{

@@ -13,7 +13,8 @@ nfsic_test(x, ...)
 
 \method{nfsic_test}{default}(x, y, locations = "multiscale", n.locations = 10,
   null = "permutation", kernel = "gaussian", gamma = 0, train.fraction = 0.5,
-  given = NULL, ...)
+  given = NULL,
+  conf.level = 0.95, ...)
 
 \method{nfsic_test}{formula}(formula, data = NULL, subset,
   na.action = getOption("na.action", "na.omit"), strata = NULL, groups = NULL,
@@ -32,6 +33,7 @@ nfsic_test(x, ...)
   apply to the multiscale test.}
 \item{kernel}{\code{"gaussian"} or \code{"imq"} (inverse multiquadric).}
 \item{gamma}{The regulariser of the locations' covariance.}
+\item{conf.level}{The confidence level of the effect size's interval.}
 \item{train.fraction}{The share of rows on which \code{"optimized"} tunes.}
 \item{formula}{Such as \code{y1 + y2 ~ x1 + x2 | z}, or \code{~ x + y} as in \code{\link[stats]{cor.test}}.
   The data may come before it, as from a pipe. See \sQuote{Formulas}.}
@@ -103,8 +105,10 @@ An \code{"htest"} of plain data. Beyond the usual components it has \code{n}, \c
 every resample, and the p-value is a conservative bound), \code{smallest.p.value} (the least that the
 design can give), \code{component.statistic} (that of the leading pair of kernels),
 \code{x.columns} and \code{y.columns} (those that carry the dependence),
-\code{where} (the region, in words) and \code{locations} (a data frame, with the kernel widths in its
-attribute \code{"width"}). The \code{estimate} is an effect size from 0 to 1.
+\code{where} (the leading region, in words), \code{direction}, \code{regions} (each with the ranges or levels
+\code{x} and \code{y}, and its \code{observed} and \code{expected} rows) and \code{locations} (a data frame, with the kernel widths in its
+attribute \code{"width"}). The \code{estimate} is an effect size from 0 to 1, which for normal data is the size of the
+correlation, and \code{conf.int} is its interval.
 }
 \references{
 Jitkrittum, W., Szabó, Z. and Gretton, A. (2017). An adaptive test of independence with analytic

@@ -1,0 +1,113 @@
+"""A column in a few hundred bins, which is all that a result keeps of the user's values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsic.features.bases import SCORE_RANKS, SCORES
+from fsic.features.margins import BINS, Margin, ranked
+from fsic.read.table import Column
+from fsic.runtime.arrays import Floats, Indices, Mask, midranks
+
+#: The bin that pools a category's rarest levels has this in place of a level.
+POOLED = -1
+#: A number counts as continuous if no value has more than this share of the rows.
+MAX_TIED = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    column: Column
+    #: Each row's bin. Numbers are in order, and levels run from the commonest to the rarest.
+    codes: Indices
+    counts: NDArray[Any]
+    #: 2 × bins: the least and the greatest number in each (see ``Column``).
+    ends: NDArray[Any]
+
+    @classmethod
+    def of_margin(cls, column: Column, codes: Indices, margin: Margin, unit: float = 1) -> Self:
+        return cls(column, codes, margin.counts, margin.ends if unit == 1 else margin.ends * unit)
+
+    @classmethod
+    def of(cls, column: Column, values: NDArray[Any], unit: float = 1) -> Self:
+        if not column.is_category:
+            (margin,), (codes,) = ranked(values[None])
+            return cls.of_margin(column, codes, margin, unit)
+        counts = np.bincount(values)
+        order = np.argsort(-counts, kind="stable")
+        levels = order[: np.count_nonzero(counts)]
+        every = cls(column, order.argsort()[values], counts[levels], np.tile(levels, (2, 1)))
+        return every.coarsened(BINS)
+
+    @classmethod
+    def joint(cls, columns: Sequence["Binned"], count: int) -> tuple[Self, list[Mask]]:
+        """The cells of a grid as a category, and for each column the bins in each cell."""
+        parts = [column.parts(count) for column in columns]
+        shape = [int(part.max()) + 1 for part in parts]
+        places = [part[column.codes] for part, column in zip(parts, columns, strict=True)]
+        cells = cls.of(Column("", "category"), np.ravel_multi_index(places, shape))
+        corners = np.unravel_index(np.maximum(cells.ends[0], 0), shape)
+        return cells, [at[:, None] == part for at, part in zip(corners, parts, strict=True)]
+
+    @property
+    def size(self) -> int:
+        return len(self.counts)
+
+    @property
+    def is_continuous(self) -> bool:
+        return not self.column.is_category and bool(self.shares.max() <= MAX_TIED)
+
+    @cached_property
+    def shares(self) -> Floats:
+        return np.asarray(self.counts / self.counts.sum())
+
+    @cached_property
+    def ranks(self) -> Floats:
+        return midranks(self.shares)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Each bin's normal score, with mean 0 and variance 1 over the rows."""
+        scores = np.interp(self.ranks, SCORE_RANKS, SCORES)
+        scores -= self.shares @ scores
+        return np.asarray(scores / (np.sqrt(self.shares @ scores**2) or 1.0))
+
+    def parts(self, count: int) -> Indices:
+        """For each bin, which of about ``count`` equally full parts it is in."""
+        if self.column.is_category or self.size <= count:
+            return np.minimum(np.arange(self.size), count - 1)
+        return np.unique((count * self.ranks).astype(int), return_inverse=True)[1]
+
+    def edges(self, count: int) -> Indices:
+        """Of at most ``count`` runs of bins, which narrow in the tails as Lloyd and Max's do."""
+        if self.column.is_category or self.size <= count:
+            return np.append(np.arange(min(count, self.size)), self.size)
+        quantiles = np.sin(np.arange(count + 1) * (np.pi / 2 / count)) ** 2
+        edges = self.ranks.searchsorted(quantiles)
+        return np.append(0, edges[1:][edges[1:] > edges[:-1]])
+
+    def merged(self, edges: Indices) -> Self:
+        """With each run of bins as one."""
+        lengths = np.diff(edges)
+        ends = np.array([self.ends[0, edges[:-1]], self.ends[1, edges[1:] - 1]])
+        if self.column.is_category:
+            ends[:, lengths > 1] = POOLED
+        codes = np.arange(len(lengths), dtype=np.uint8).repeat(lengths)[self.codes]
+        return replace(
+            self, codes=codes, counts=np.add.reduceat(self.counts, edges[:-1]), ends=ends
+        )
+
+    def coarsened(self, count: int) -> Self:
+        return self if self.size <= count else self.merged(self.edges(count))
+
+    def encode(self, numbers: Floats) -> Indices:
+        """The bins of other rows. A level that has none of its own joins the last."""
+        if not self.column.is_category:
+            return np.asarray(self.ends[0, 1:].searchsorted(numbers, side="right"))
+        bins = np.full(len(self.column.levels) + 1, self.size - 1)
+        bins[self.ends[0]] = np.arange(self.size)
+        return bins[numbers.astype(int)]
