@@ -144,7 +144,7 @@ def test_a_strong_trend_and_season_hide_no_link_and_are_named(rng, name):
     assert found.pvalue < 0.01
     assert (found.periods, found.adjusted) == ((12,), ("x", "y"))
     assert "seasonally adjusted: x, y" in repr(found)
-    assert found.where.endswith("in adjusted values")
+    assert "in adjusted values" in found.where
 
 
 def test_a_shared_cycle_is_held_fixed_and_named():

@@ -110,7 +110,7 @@ def test_the_result_describes_what_is_left(table):
     assert result.where.endswith("adjusted for age")
     assert result.effect_size == pytest.approx(0.6 / np.hypot(0.6, 1), abs=0.08)
     # The raw columns fall together, and the adjusted ones rise together.
-    dots = result.plot().collections[0].get_offsets()
+    dots = result.plot().figure.axes[1].collections[0].get_offsets()
     assert table.dose.corr(table.response) < -0.7 and np.corrcoef(dots.T)[0, 1] > 0.3
 
 

@@ -1,6 +1,6 @@
 """A test's finding, from its study."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any
 
@@ -35,17 +35,26 @@ def finding_of(
         else:  # locations may rest on columns that do not vary
             hints = tuple(filter(set(tables[k].columns).__contains__, few.columns))
             kept.append(Kept.of_table(tables[k], hints or tables[k].columns, dots[k]))
-    describe = partial(_description, study.design.observations(lag), pvalue, study.stream)
+    design = study.design
+    describe = partial(
+        _description, design.observations(lag), design.determined, pvalue, study.stream
+    )
     return Finding(
         dependence, study.whole.template(), (kept[0], kept[1]), dots, describe, **locations
     )
 
 
 def _description(
-    observations: partial[Observations], pvalue: float, stream: Stream | None, x: Kept, y: Kept
+    observations: partial[Observations],
+    determined: Sequence[Sequence[Hashable]],
+    pvalue: float,
+    stream: Stream | None,
+    *kept: Kept,
 ) -> Description:
-    rows, hints = observations(x.binned(), y.binned()), []
-    for kept, columns in zip((x, y), rows.sides, strict=True):
-        places = {binned.column.position: j for j, binned in enumerate(columns)}
-        hints.append([places[column.position] for column in kept.hints])
-    return Description(rows, pvalue, hints, stream)
+    sides, hints = [], []
+    for side, left_out in zip(kept, determined, strict=True):
+        every = side.binned()
+        sides.append([binned for binned in every if binned.column.label not in left_out] or every)
+        places = {binned.column.position: j for j, binned in enumerate(sides[-1])}
+        hints.append([places[c.position] for c in side.hints if c.position in places] or [0])
+    return Description(observations(*sides), pvalue, hints, stream)

@@ -17,7 +17,6 @@ from fsic.explain.streamed import with_population
 from fsic.explain.summary import Summary, summaries
 from fsic.read.stream import Stream
 from fsic.read.table import Column, Table
-from fsic.runtime.arrays import slices
 
 #: A region may be bounded in so many of a side's columns.
 REGION_COLUMNS = 4
@@ -156,13 +155,10 @@ class Description:
 def _shown(columns: Columns, side: int, rows: Observations) -> Columns:
     assert rows.held is not None
     held, schema = rows.held.of_side(side), Table(tuple(c.column for c in columns), {})
-    parts = [
-        held.shown(schema, schema, np.arange(part.start, part.stop)).data
-        for part in slices(held.n, 2**14)
-    ]
+    values = held.shown(schema, schema, np.arange(held.n)).data
     return [
-        Binned.of(binned.column, np.concatenate([part[j] for part in parts]))
-        if (j := binned.column.position) in parts[0] and binned.is_continuous
+        Binned.of(binned.column, values[binned.column.position])
+        if binned.column.position in values and binned.is_continuous
         else binned
         for binned in columns
     ]

@@ -44,7 +44,9 @@ def _partial_table(x: Binned, y: Binned, rows: Observations, is_new: tuple[bool,
     """The table whose bins have the same correlations as these have partial correlations."""
     f, g = (rows.innovations(k, indicators(c.codes, c.size)) for k, c in enumerate((x, y)))
     products, *squares = rows.products(f, g)
-    covariances = products / rows.n
+    # Gaps and lags leave rows out, over which the residuals no longer add up to 0.
+    products -= np.outer(x.shares, products.sum(axis=0))
+    covariances = (products - np.outer(products.sum(axis=1), y.shares)) / rows.n
     for column, square, was_binned_anew in zip((x, y), squares, is_new, strict=True):
         if not was_binned_anew:  # what is held fixed has taken a share of its variance
             covariances *= np.sqrt(rows.n * (1 - column.shares @ column.shares) / (square + 1e-9))
