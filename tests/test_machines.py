@@ -1,6 +1,9 @@
 """What differs between machines and programs: processes, consoles, BLAS and seeds."""
 
+import os
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
@@ -26,6 +29,35 @@ def test_spawned_processes_agree(rng):
     pd.testing.assert_frame_equal(screened, fsic.screen(table, rng=0))
     assert (planned.pvalues == fsic.power(fsic.datasets.sinusoid, 40, **options).pvalues).all()
     assert (piloted.pvalues == fsic.power((x, y), 40, **options).pvalues).all()
+
+
+PRINTS = """
+import fsic, numpy as np
+x, noise = np.random.default_rng(0).normal(size=(2, 200))
+x, y = {"gr\\xf6\\xdfe": x}, {"\\u65e5": np.where(x + noise / 4 > 0, "\\u672c", "b")}
+result = fsic.nfsic_test(x, y, rng=0)
+print(result, result.locations, result.regions[0], fsic.select(x, y, rng=0))
+print(fsic.nfsic_test(x, y, locations="random", rng=0), fsic.nystrom_hsic_test(x, y, rng=0))
+print(fsic.power(fsic.datasets.sinusoid, 20, trials=2))
+fsic.nfsic_test({"\\u65e5": list(map(chr, range(0x4E00, 0x4EC8)))} | x, y)
+fsic.nfsic_test({"\\u65e5": [np.inf] * 200}, y)
+"""
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("ascii", ["NFSIC^2", "Nystrom", "alpha = 0.05", r"gr\xf6\xdfe", r"\u65e5"]),
+        ("cp1252", ["NFSIC²", "Nyström", "alpha = 0.05", "größe", r"\u65e5"]),
+        ("cp932", ["NFSIC^2", "Nystrom", "α = 0.05", "日"]),
+    ],
+)
+def test_everything_prints_on_a_console_that_is_not_utf8(encoding, words):
+    options = {"env": os.environ | {"PYTHONIOENCODING": encoding}, "encoding": encoding}
+    done = subprocess.run([sys.executable, "-c", PRINTS], capture_output=True, **options)
+    assert all(word in done.stdout for word in words), done.stdout + done.stderr
+    assert "like an ID" in done.stderr
+    assert "has infinite values" in done.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize(

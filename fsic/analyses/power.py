@@ -20,6 +20,7 @@ from fsic.runtime.checks import (
     resolve_seed,
     silenced,
 )
+from fsic.runtime.console import printable
 from fsic.runtime.workers import Workers
 
 if TYPE_CHECKING:
@@ -81,13 +82,12 @@ class Power:
 
     def __repr__(self) -> str:
         rows = zip(self.n, self.power, *self.interval, strict=True)
-        return "\n".join(
-            [
-                f"Power at α = {self.alpha:g}, from {self.trials:,} trials at each n",
-                f"{'n':>10}  power  95% interval",
-                *(f"{n:>10,}   {rate:.2f}  {low:.2f} to {high:.2f}" for n, rate, low, high in rows),
-            ]
-        )
+        lines = [
+            f"Power at α = {self.alpha:g}, from {self.trials:,} trials at each n",
+            f"{'n':>10}  power  95% interval",
+            *(f"{n:>10,}   {rate:.2f}  {low:.2f} to {high:.2f}" for n, rate, low, high in rows),
+        ]
+        return printable("\n".join(lines))
 
 
 def power(

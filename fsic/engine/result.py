@@ -13,6 +13,7 @@ from fsic.explain.region import Region
 from fsic.locations.locations import Locations
 from fsic.read.table import Table
 from fsic.runtime.checks import check_fraction, needs_extra
+from fsic.runtime.console import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -300,7 +301,7 @@ class Result:
 
     def __repr__(self) -> str:
         wrapped = (textwrap.fill(line, 100, subsequent_indent="    ") for line in self._lines())
-        return "\n".join(["", f"\t{self.method}", "", *wrapped, ""])
+        return printable("\n".join(["", f"\t{self.method}", "", *wrapped, ""]))
 
     def _repr_html_(self) -> str:
         return result_html(self.method, self._lines())

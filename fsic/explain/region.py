@@ -13,6 +13,7 @@ from fsic.explain.boxes import Box
 from fsic.explain.observations import Observations
 from fsic.read.table import Column
 from fsic.runtime.arrays import Mask
+from fsic.runtime.console import printable
 
 Extent: TypeAlias = tuple[Any, Any] | set[Any]
 
@@ -60,7 +61,8 @@ class Region:
 
     def __str__(self) -> str:
         rows = f"{self.observed:,} row{'s' * (self.observed != 1)}"
-        return f"{self.condition}: {rows}, against {about(self.expected, self.observed)} expected"
+        expected = about(self.expected, self.observed)
+        return printable(f"{self.condition}: {rows}, against {expected} expected")
 
 
 def about(expected: float, observed: float) -> str:

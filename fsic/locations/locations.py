@@ -15,6 +15,7 @@ from fsic.read.table import Column
 from fsic.read.text import with_text_parsed
 from fsic.runtime.arrays import Floats
 from fsic.runtime.checks import check_choice
+from fsic.runtime.console import printable
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -87,7 +88,8 @@ class Locations:
             cells[10:-1] = [["..."] * len(cells[0])]
         padded = [[cell.rjust(max(map(len, texts))) for cell in texts] for texts in cells]
         heading = f"{len(self)} test location{'s' * (len(self) > 1)} ({self.kernel} kernel)"
-        return "\n".join([heading, *("  ".join(row) for row in zip(*padded, strict=True))])
+        rows = ("  ".join(row) for row in zip(*padded, strict=True))
+        return printable("\n".join([heading, *rows]))
 
     def to_json(self) -> str:
         """The locations as versioned JSON. An infinite width is written as null."""

@@ -13,6 +13,7 @@ from fsic.read.sample import Sample, paired, read_tables
 from fsic.read.table import Column, Table
 from fsic.runtime.arrays import Floats, Mask, Seed, is_sparse
 from fsic.runtime.checks import check_count, check_fraction, silenced, warn
+from fsic.runtime.console import printable
 from fsic.runtime.workers import Workers
 
 #: A sparse matrix is made dense, up to so many values.
@@ -54,7 +55,7 @@ class Selection:
             lines.append(f"{'':{width}}  p-value given the others, not corrected for the search")
             pvalues = self.pvalues[self.support]
             lines += (f"{name:{width}}  {p:.2g}" for name, p in zip(names, pvalues, strict=True))
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
 
 def select(
