@@ -73,7 +73,14 @@ def test_what_comes_back_does_not_grow_with_the_rows(rng, copied, call):
     assert max(max(copy.shape) for copy in copied) <= 2**13
 
 
-def test_nor_for_wide_tables(rng, copied):
+def test_describing_the_result_takes_a_byte_a_value(rng, copied):
+    result = resampled(*map(on_device, weak(rng, 20_000)))
+    copied.clear()
+    assert result.regions
+    assert sum(copy.nbytes for copy in copied) == 20_000 * 4
+
+
+def test_a_wide_table_stays_on_its_device_too(rng, copied):
     def traffic(n):
         copied.clear()
         resampled(*map(on_device, weak(rng, n, 300)))

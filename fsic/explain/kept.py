@@ -12,7 +12,7 @@ import numpy as np
 from fsic.explain.binned import Binned
 from fsic.features.margins import Codes
 from fsic.read.table import Column, Table
-from fsic.runtime.arrays import Floats, Indices, is_sparse, on_host
+from fsic.runtime.arrays import Floats, Indices, is_sparse, namespace, on_host
 
 #: Columns are copied, or made dense, up to so many values. The leading few always are.
 MAX_COPIED, MAX_DENSE, LEADING = 2**22, 2**27, 4
@@ -41,13 +41,16 @@ class Kept:
     @classmethod
     def of_table(cls, table: Table, hints: tuple[Column, ...], dots: Indices) -> Self:
         hints = hints[: max(LEADING, MAX_COPIED // table.n)]
-        copy = Table(hints, {c.position: table.only(c).data[c.position].copy() for c in hints})
+        if table.device:  # the rows come to the host only if they are ever described
+            copy = Table(hints, namespace(table.data).asarray(table.data, copy=True))
+        else:
+            copy = Table(hints, {c.position: table.only(c).data[c.position].copy() for c in hints})
         return cls(copy, hints, copy.host_numbers(dots))
 
     def binned(self) -> list[Binned]:
         table, codes = self.table, self.codes
         if codes is None:
-            return [Binned.of(c, table.values(c), table.unit(c)) for c in table.columns]
+            return [Binned.of(c, on_host(table.values(c)), table.unit(c)) for c in table.columns]
         is_vast = is_sparse(codes.matrix) and codes.n * len(table.columns) > MAX_DENSE
         return binned_columns(
             codes, sorted(map(table.columns.index, self.hints)) if is_vast else ()
