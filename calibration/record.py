@@ -1,6 +1,7 @@
 """What the weights act on: each class's mean 1 / p, for data and for resamples."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,14 @@ from fsic.resample.scheme import Job
 from fsic.runtime.checks import silenced
 from fsic.runtime.workers import Workers
 
-SEARCH_TRIALS, TRIALS, RESAMPLES = 9, 12, 15
+SEARCH_TRIALS, TRIALS, RESAMPLES = 8, 10, 15
 #: Each problem's strength is set for about this power, where the weights matter.
 POWER = 0.65
 
 
 class Record(NamedTuple):
+    kind: str
+    n: int
     x_kinds: list[Kind]
     y_kinds: list[Kind]
     #: The classes that were computed, as places in the flattened matrix of pairs of kinds.
@@ -27,30 +30,49 @@ class Record(NamedTuple):
     #: Trials × classes, and resamples × classes, to the power of the statistic's exponent.
     observed: np.ndarray
     null: np.ndarray
+    #: For each family that was searched, its rough p-value in each trial.
+    searched: dict[str, np.ndarray]
 
 
 def record(number: int) -> Record | None:
     """None if a side turns out constant."""
-    problem, rng, strength = problem_of(number), np.random.default_rng([1, number]), 1.0
+    (kind, problem), rng, strength = problem_of(number), np.random.default_rng([1, number]), 1.0
     terms: dict[tuple[Kind, Kind], np.ndarray] = defaultdict(
         lambda: np.zeros((TRIALS, RESAMPLES + 1), np.float32)
     )
+    searched: dict[str, np.ndarray] = defaultdict(lambda: np.ones(TRIALS))
     for trial in range(-SEARCH_TRIALS, TRIALS):
         options = Options(workers=1, progress=False)
         with silenced(), study_of(*problem(strength, rng), options) as study:
             if study.is_empty:
                 return None
             test = MultiscaleTest.of(study.sample, study.design, rng, study.workers)
+            pvalues = _rough_pvalues(test, rng)
             if trial < 0:  # a staircase (Robbins and Monro, 1951)
-                found = test.run(rng, study.workers, 31)[0].value <= 2 / 32
+                statistics = test.draw(16, rng, study.workers).statistics
+                found = statistics.argmax() == 0 or min(pvalues.values(), default=1) < 0.002
                 strength *= np.exp((POWER - found) * 1.6 / (2 + SEARCH_TRIALS + trial) ** 0.7)
                 continue
             for pair, column in _class_terms(test, rng, study.workers).items():
                 terms[pair][trial] = column
+            for family, pvalue in pvalues.items():
+                searched[family][trial] = pvalue
     xs, ys = (list(dict.fromkeys(kinds)) for kinds in zip(*terms, strict=True))
     classes = np.array([xs.index(s) * len(ys) + ys.index(t) for s, t in terms])
     values = np.stack([*terms.values()], axis=2)
-    return Record(xs, ys, classes, values[:, 0], values[:, 1:].reshape(-1, len(terms)))
+    observed, null = values[:, 0], values[:, 1:].reshape(-1, len(terms))
+    return Record(kind, study.sample.n, xs, ys, classes, observed, null, dict(searched))
+
+
+def _rough_pvalues(test: MultiscaleTest, rng: np.random.Generator) -> dict[str, float]:
+    if not test.searches.shares:
+        return {}
+    found, every = {}, test.searches.probes(rng)
+    for name in {probe.family.name for probe in every.probes}:
+        own = [probe for probe in every.probes if probe.family.name == name]
+        statistic = replace(every, probes=own).paired(np.arange(len(every.rows))[None])[0]
+        found[name] = sum(probe.share for probe in own) * np.exp(-min(statistic, 100))
+    return found
 
 
 def _class_terms(

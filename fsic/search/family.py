@@ -49,6 +49,7 @@ class Shuffled:
 class Family(ABC):
     """Kernels on some columns of a side. What they are set against is a *response*."""
 
+    name: ClassVar[str]
     #: Of α, where the family applies.
     share: ClassVar[float]
     #: About the values that one response takes for each row.

@@ -22,6 +22,7 @@ JITTER, LEVEL_DISTANCE = 0.004, 0.5
 
 
 class Neighbours(Family):
+    name = "neighbours"
     share = 0.05
     cost = 2 * SIZES[-1]
 

@@ -18,6 +18,7 @@ MIN_ORDER, MIN_COLUMNS = 3, 4
 class Parity(Family):
     """One Walsh-Hadamard transform of a response's sums by orthant gives all the products."""
 
+    name = "parity"
     share = 0.005
 
     @classmethod

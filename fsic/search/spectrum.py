@@ -37,6 +37,7 @@ class Filters(NamedTuple):
 
 
 class Spectrum(Family):
+    name = "spectrum"
     share = 0.06
     #: The least number of cycles that counts.
     lowest = 1
