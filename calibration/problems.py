@@ -255,6 +255,22 @@ def interaction(rng: Generator) -> Problem:
     return problem
 
 
+def pilot(rng: Generator) -> Problem:
+    """A small study, which looks for a rise or a fall."""
+    n, d, respond = log_uniform(rng, 15, 80), min(width(rng, 0.7), 6), response(rng)
+    margin = pick(
+        rng, {stats.norm(): 2, stats.uniform(): 1, stats.expon(): 1, stats.randint(0, 5): 1}
+    )
+    sharpness, at = stats.loguniform.rvs(0.1, 10, random_state=rng), rng.normal(0, 0.4)
+
+    def problem(strength: float, r: Generator) -> tuple[Any, Any]:
+        x = margin.rvs((n, d), random_state=r)
+        signal = np.tanh(sharpness * (standard(x[:, 0]) - at))
+        return x, respond(3 * strength / n**0.5 * standard(signal), r)
+
+    return problem
+
+
 def response(rng: Generator) -> Callable[[np.ndarray, Generator], np.ndarray]:
     """How an effect shows: in a mean, in a spread, or in the rate of an event."""
     threshold = rng.uniform(0, 1.7)
@@ -349,7 +365,8 @@ KINDS = {
     fine: 2,
     interaction: 2,
     drift: 4,
-    real: 13,
+    pilot: 2,
+    real: 16,
 }
 
 

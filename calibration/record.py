@@ -1,7 +1,6 @@
 """What the weights act on: each class's mean 1 / p, for data and for resamples."""
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from calibration.problems import problem_of
 from fsic.combine.statistic import EXPONENT
 from fsic.engine.driver import MultiscaleTest
+from fsic.engine.searches import Searches
 from fsic.engine.study import Options, study_of
 from fsic.features.blocks import Kind
 from fsic.resample.scheme import Job
@@ -30,8 +30,9 @@ class Record(NamedTuple):
     #: Trials × classes, and resamples × classes, to the power of the statistic's exponent.
     observed: np.ndarray
     null: np.ndarray
-    #: For each family that was searched, its rough p-value in each trial.
-    searched: dict[str, np.ndarray]
+    #: The searches' share of α, and their rough p-value in each trial, over that share.
+    share: float
+    searched: np.ndarray
 
 
 def record(number: int) -> Record | None:
@@ -40,39 +41,34 @@ def record(number: int) -> Record | None:
     terms: dict[tuple[Kind, Kind], np.ndarray] = defaultdict(
         lambda: np.zeros((TRIALS, RESAMPLES + 1), np.float32)
     )
-    searched: dict[str, np.ndarray] = defaultdict(lambda: np.ones(TRIALS))
+    searched = np.ones(TRIALS)
     for trial in range(-SEARCH_TRIALS, TRIALS):
         options = Options(workers=1, progress=False)
         with silenced(), study_of(*problem(strength, rng), options) as study:
             if study.is_empty:
                 return None
             test = MultiscaleTest.of(study.sample, study.design, rng, study.workers)
-            pvalues = _rough_pvalues(test, rng)
+            searched[max(trial, 0)] = _rough_pvalue(test.searches, rng)
             if trial < 0:  # a staircase (Robbins and Monro, 1951)
                 statistics = test.draw(16, rng, study.workers).statistics
-                found = statistics.argmax() == 0 or min(pvalues.values(), default=1) < 0.002
+                found = statistics.argmax() == 0 or searched[0] < 1 / 16
                 strength *= np.exp((POWER - found) * 1.6 / (2 + SEARCH_TRIALS + trial) ** 0.7)
                 continue
             for pair, column in _class_terms(test, rng, study.workers).items():
                 terms[pair][trial] = column
-            for family, pvalue in pvalues.items():
-                searched[family][trial] = pvalue
     xs, ys = (list(dict.fromkeys(kinds)) for kinds in zip(*terms, strict=True))
     classes = np.array([xs.index(s) * len(ys) + ys.index(t) for s, t in terms])
     values = np.stack([*terms.values()], axis=2)
     observed, null = values[:, 0], values[:, 1:].reshape(-1, len(terms))
-    return Record(kind, study.sample.n, xs, ys, classes, observed, null, dict(searched))
+    return Record(
+        kind, study.sample.n, xs, ys, classes, observed, null, test.searches.share, searched
+    )
 
 
-def _rough_pvalues(test: MultiscaleTest, rng: np.random.Generator) -> dict[str, float]:
-    if not test.searches.shares:
-        return {}
-    found, every = {}, test.searches.probes(rng)
-    for name in {probe.family.name for probe in every.probes}:
-        own = [probe for probe in every.probes if probe.family.name == name]
-        statistic = replace(every, probes=own).paired(np.arange(len(every.rows))[None])[0]
-        found[name] = sum(probe.share for probe in own) * np.exp(-min(statistic, 100))
-    return found
+def _rough_pvalue(searches: Searches, rng: np.random.Generator) -> float:
+    if not searches.share:
+        return 1.0
+    return float(np.exp(-min(searches.probes(rng).observed(), 100)) / searches.share)
 
 
 def _class_terms(

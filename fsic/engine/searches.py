@@ -1,6 +1,5 @@
 """Which searches a test makes, and how they and the statistic T share its α."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -38,13 +37,13 @@ from fsic.search.spectrum import FineSpectrum, Spectrum
 from fsic.search.tails import Shape, power_sums
 
 #: A search's p-value counts up to this, so larger ones of T lose next to nothing.
-REACH = 0.1
+REACH = 0.06
 #: The most rows that families search: of two single columns, of more, and of a device.
 MAX_SINGLE_ROWS, MAX_ROWS, MAX_DEVICE_ROWS = 2**20, 2**16, 2**13
 #: The flips of fewer units cannot give a p-value that is small enough.
 MIN_UNITS = 12
 #: Up to so many linear responses, their squares join them, with this weight beside 1.
-MAX_SQUARED, SQUARE_WEIGHT = 4, 0.25
+MAX_SQUARED, SQUARE_WEIGHT = 4, 0.15
 #: Under a design, a column is searched if it has this correlation with what is left of it.
 MIN_LEFT, CHECKED_ROWS = 0.5, 512
 
@@ -61,6 +60,7 @@ class Plan(NamedTuple):
     family: type[Family]
     side: int
     columns: Indices
+    share: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +69,13 @@ class Searches:
     design: Design
 
     @cached_property
-    def shares(self) -> dict[type[Family], float]:
-        return {plan.family: plan.family.share for plan in self._plans}
+    def share(self) -> float:
+        """Of α, for all the families together."""
+        return sum(plan.share for plan in self._plans)
 
     def discounted(self, pvalue: PValue) -> PValue:
         """T's p-value, once the searches have had their share of α."""
-        share = sum(self.shares.values()) + links.SHARE * self._is_wide
+        share = self.share + links.SHARE * self._is_wide
         return pvalue._replace(
             value=min(pvalue.value / (1 - share), pvalue.value + share * REACH, 1)
         )
@@ -86,11 +87,11 @@ class Searches:
         best, pattern = self.linked(self.discounted(pvalue), rng, workers)
         if not self._plans or best.value <= DECISIVE:
             return best, pattern
-        probes, share = self.probes(rng), sum(self.shares.values())
-        found = probes.pvalue(needed := share * min(best.value, REACH), rng, workers, most)
+        probes = self.probes(rng)
+        found = probes.pvalue(needed := self.share * min(best.value, REACH), rng, workers, most)
         if found.value >= needed:
             return best, pattern
-        value = max(found.value / share, self._scheme.smallest_pvalue)
+        value = max(found.value / self.share, self._scheme.smallest_pvalue)
         return found._replace(value=value), probes.pattern()
 
     def linked(
@@ -112,40 +113,38 @@ class Searches:
             return [bool(self._plans)] * len(pairings)
         probes = self.probes(rng)
         statistics = probes.paired(probes.rows.argsort()[pairings[:, probes.rows]])
-        return list(statistics > -np.log(sum(self.shares.values()) * REACH))
+        return list(statistics > -np.log(self.share * REACH))
 
     def probes(self, rng: np.random.Generator) -> Probes:
-        n, total = self.sides[0].codes.n, sum(self.shares.values())
+        n, probes = self.sides[0].codes.n, []
         rows = rng.choice(n, min(n, self._max_rows), replace=False)
         x, y = shuffled = [Shuffled(side.codes, rows, rng) for side in self.sides]
         responses = {k: self._responses(1 - k, rows) for k in {plan.side for plan in self._plans}}
-        probes, counts = [], Counter(plan.family for plan in self._plans)
-        for family, k, columns in self._plans:
+        for family, k, columns, share in self._plans:
             own = responses[k]
             if family is Grid:
-                own = own._replace(
-                    values=ranks_of(y)[None].astype(np.float32), log_shares=np.zeros(1)
-                )
-            share = family.share / counts[family] / total
-            probes.append(Probe(family(shuffled[k], columns), k, own, share))
+                own = own._replace(values=ranks_of(y)[None].astype("f4"), log_shares=np.zeros(1))
+            probes.append(Probe(family(shuffled[k], columns), k, own, share / self.share))
         return Probes(probes, rows, (len(x.codes.margins), len(y.codes.margins)), self._scheme)
 
     @cached_property
     def _plans(self) -> list[Plan]:
         if isinstance(self._scheme, SignFlips) and self._scheme.n_units < MIN_UNITS:
             return []
-        if self.design.held.weights is not None:  # searches take each row for one case
-            return []
-        plans, is_plain = [], self.design.holds_nothing and type(self._scheme) is Permutations
-        families = Spectrum if is_plain else FineSpectrum, Neighbours, Parity
+        plans, is_plain = [], type(self._scheme) is Permutations
         for k, (codes, side, _) in enumerate(self.sides):
-            if not side.is_sketched and (count := len(self._weights[1 - k])):
-                columns = self._left(k)
-                plans += [Plan(f, k, f.columns_of(codes, columns, count)) for f in families]
+            if side.is_sketched or not (weights := self._weights[1 - k]):
+                continue
+            left, linear = self._left(k), sum(weight == 1 for weight in weights.values())
+            for family in (Spectrum if is_plain else FineSpectrum, Neighbours, Parity):
+                # The more there is to search, the less a share of α buys.
+                if len(columns := family.columns_of(codes, left, len(weights))):
+                    share = family.share / (len(columns) * max(linear, 1)) ** 0.5
+                    plans.append(Plan(family, k, columns, share))
         only = np.zeros(1, dtype=int)
         if is_plain and all(len(Grid.columns_of(side.codes, only, 1)) for side in self.sides):
-            plans.append(Plan(Grid, 0, only))
-        return [plan for plan in plans if len(plan.columns)]
+            plans.append(Plan(Grid, 0, only, Grid.share))
+        return plans
 
     @cached_property
     def _weights(self) -> list[dict[int, float]]:

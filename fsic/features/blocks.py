@@ -198,7 +198,8 @@ def joined(maps: Iterable[FeatureMap], scores: FeatureMap | None = None) -> Feat
     def compute(batch: Batch) -> Array:
         return concatenated([batch.scores if m is scores else m.compute(batch) for m in maps])
 
-    return FeatureMap(compute, np.concatenate([m.loadings for m in maps]))
+    loadings = np.concatenate([m.loadings for m in maps])
+    return FeatureMap(compute, loadings, all(m.is_diffuse for m in maps))
 
 
 def concatenated(parts: Sequence[Array], axis: int = 1) -> Array:

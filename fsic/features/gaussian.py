@@ -97,7 +97,6 @@ def smooth_blocks(space: Space) -> Iterator[Block]:
     features = _mixed(raw, nystrom @ vectors[:, kept] / np.sqrt(values[kept]), space.loadings)
     # The root of the spectrum lies between HSIC's kernel and the whitened one.
     kernels = [Kernel(("gaussian", "root"), weights=np.sqrt(values[kept] / values[-1]))]
-    kernels.append(Kernel(("gaussian", "plain"), weights=values[kept] / values[-1]))
     yield Block.of(features, kernels, orthogonal=True)
 
 

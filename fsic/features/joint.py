@@ -51,8 +51,6 @@ def several_columns(codes: Codes, other_columns: int) -> Side:
     if 0 < len(graded) <= MAX_RADIAL_COLUMNS:
         radial = bases.feature_map([bases.radial(j) for j in graded])
         blocks.append(Block.singles(radial, marginal.RADIAL))
-    if scores.width > 2 and codes.n >= MIN_MODE_ROWS:
-        blocks += gaussian.mode_blocks(space)
     blocks = list(merged(blocks, scores))
 
     if products[0]:
@@ -60,7 +58,9 @@ def several_columns(codes: Codes, other_columns: int) -> Side:
         if both.width <= min(MAX_QUADRATIC, len(rows) // 3):
             kind, loadings = ("quadratic", "whitened"), both.loadings.mean(axis=0)
             blocks.append(gaussian.whitened_block(kind, both.compute, sample, loadings))
-    blocks += gaussian.smooth_blocks(space)
+    has_modes = scores.width > 2 and codes.n >= MIN_MODE_ROWS
+    modes = gaussian.mode_blocks(space) if has_modes else ()
+    blocks += merged([*gaussian.smooth_blocks(space), *modes], scores)
     for count, max_width in LANDMARKS.items():
         if count <= codes.n // 2 and scores.width <= max_width:
             blocks += gaussian.landmark_blocks(("landmark", count), space, count)

@@ -52,7 +52,6 @@ def cosine_blocks(bases: Bases, numbers: Indices, n: int) -> Iterator[Block]:
             kernels += [
                 Kernel(DECAYING, j, j + len(w), w) for j, w in zip(starts, decays, strict=True)
             ]
-            kernels.append(Kernel(("distance", "additive"), weights=np.concatenate(decays)))
         yield Block.of(bases.feature_map(lookups), kernels, orthogonal=True)
 
 

@@ -49,8 +49,7 @@ class Shuffled:
 class Family(ABC):
     """Kernels on some columns of a side. What they are set against is a *response*."""
 
-    name: ClassVar[str]
-    #: Of α, where the family applies.
+    #: Of α, for one column against one response.
     share: ClassVar[float]
     #: About the values that one response takes for each row.
     cost: int

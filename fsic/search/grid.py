@@ -21,8 +21,7 @@ MIN_DEPTH = 8
 class Grid(Family):
     """Counts the occupied cells. For two single columns; the response is the other one's rank."""
 
-    name = "grid"
-    share = 0.005
+    share = 0.01
 
     @classmethod
     def columns_of(cls, codes: Codes, columns: Indices, responses: int) -> Indices:

@@ -22,8 +22,7 @@ JITTER, LEVEL_DISTANCE = 0.004, 0.5
 
 
 class Neighbours(Family):
-    name = "neighbours"
-    share = 0.05
+    share = 0.08
     cost = 2 * SIZES[-1]
 
     @classmethod

@@ -18,8 +18,7 @@ MIN_ORDER, MIN_COLUMNS = 3, 4
 class Parity(Family):
     """One Walsh-Hadamard transform of a response's sums by orthant gives all the products."""
 
-    name = "parity"
-    share = 0.005
+    share = 0.015
 
     @classmethod
     def columns_of(cls, codes: Codes, columns: Indices, responses: int) -> Indices:

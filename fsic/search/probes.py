@@ -67,6 +67,9 @@ class Probes:
         largest = logs.max(axis=1)
         return np.asarray(largest + np.log(np.exp(logs - largest[:, None]).sum(axis=1)))
 
+    def observed(self) -> float:
+        return float(self.statistics([_unmoved] * 2)[0])
+
     def paired(self, pairings: Indices) -> Floats:
         """The statistic under each pairing, which gives the place of y for each place of x."""
         inverses = np.empty_like(pairings)
@@ -80,20 +83,20 @@ class Probes:
 
         To report 1 in place of a valid p-value is valid, whatever decides it.
         """
-        observed = self.statistics([_unmoved] * 2)
-        if observed[0] < -np.log(2 * needed):
+        observed = self.observed()
+        if observed < -np.log(1.5 * needed):
             return PValue(1.0)
         cost = len(self.rows) * sum(p.family.cost * len(p.responses.values) for p in self.probes)
 
         def draw(count: int) -> Draw:
             parts = batches(count - 1, cost, 2**22)
             drawn = workers.map_seeded(self._resampled, parts, rng)
-            return Draw(np.concatenate([observed, *drawn]), [])
+            return Draw(np.concatenate([[observed], *drawn]), [])
 
         def bound(drawn: Draw) -> float:
             # If the p-values are right, the largest of M resamples is about log M.
             null = drawn.statistics[1:]
-            return float(np.exp(-observed[0] / CAUTION / max(1, null.max() / np.log(len(null)))))
+            return float(np.exp(-observed / CAUTION / max(1, null.max() / np.log(len(null)))))
 
         last = min(RESAMPLED_VALUES // cost, most)
         stages = ((MIN_RESAMPLES, 0.07), (last, 0.0))[: 1 + (last > 2 * MIN_RESAMPLES)]
@@ -101,7 +104,7 @@ class Probes:
         if isinstance(self.scheme, Permutations):
             return pvalue
         # Flips would make too much of a few skewed values, which the rough p-value allows for.
-        return pvalue._replace(value=max(pvalue.value, float(np.exp(-observed[0]))))
+        return pvalue._replace(value=max(pvalue.value, float(np.exp(-observed))))
 
     def pattern(self) -> Pattern:
         """That of the kernel and the response that stand out most."""

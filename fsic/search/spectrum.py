@@ -18,7 +18,7 @@ MIN_ROWS, MAX_TRANSFORMS = 100, 64
 #: The cycles that T's own cosines see well: for a single column, and for one among several.
 SEEN_ALONE, SEEN_TOGETHER = 22, 7
 #: The shares of the low-pass kernels, the bands, the single frequencies and the windows.
-LOW_PASS, BAND, PEAK, WINDOW = 0.4, 0.3, 0.1, 0.2
+LOW_PASS, BAND, PEAK, WINDOW = 0.45, 0.35, 0.05, 0.15
 #: A window holds from so many rows to this share of them.
 MIN_WINDOW, MAX_WINDOW = 6, 1 / 20
 
@@ -37,8 +37,7 @@ class Filters(NamedTuple):
 
 
 class Spectrum(Family):
-    name = "spectrum"
-    share = 0.06
+    share = 0.05
     #: The least number of cycles that counts.
     lowest = 1
 
