@@ -37,16 +37,15 @@ const score = () => document.querySelector(".fsic-score").textContent;
 # A new width changes the whole surface as well as the score.
 WIDTHS = """
 const done = arguments[0], times = [];
-const kernel = window.jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+const slider = document.querySelector("[data-name=width_x] input");
 const score = () => document.querySelector(".fsic-score").textContent;
 (async () => {
   for (let i = 0; i < 15; i++) {
     const [before, start] = [score(), performance.now()];
-    const code = `explorer._controls.widths[0].value += ${i % 2 ? 0.3 : -0.3}`;
-    const run = kernel.requestExecute({ code, silent: true });
+    slider.valueAsNumber += i % 2 ? 0.3 : -0.3;
+    slider.dispatchEvent(new Event("change"));
     while (score() === before) await new Promise(requestAnimationFrame);
     times.push((performance.now() - start) / 1000);
-    await run.done;
   }
   done(times);
 })();

@@ -9,6 +9,9 @@ from matplotlib.ticker import MaxNLocator
 
 from fsic.runtime.arrays import Floats
 
+#: The scale reaches at least so many times as far as noise does, which therefore stays faint.
+NOISE_ROOM = 2.5
+
 
 class Scale(NamedTuple):
     low: float
@@ -17,9 +20,10 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, diverging: bool, noise: float | None) -> "Scale":
-        # Noise alone never gets the full colour.
         least = 0.0 if diverging or noise is None else float(values.min())
-        high = max(float(np.abs(values).max()), least + 1.6 * ((noise or 0) - least), least + 1e-12)
+        high = max(
+            float(np.abs(values).max()), least + NOISE_ROOM * ((noise or 0) - least), least + 1e-12
+        )
         return cls(-high if diverging else least, high, diverging)
 
     def place(self, values: Any) -> Floats:

@@ -1,35 +1,39 @@
-"""A screen's matrix, in which a click opens the pair in the explorer."""
+"""A screen's pairs, each of which opens in the explorer."""
 
 from typing import Any
 
-import ipywidgets as ui
 import numpy as np
 import traitlets
 
 from fsic.analyses.plan import plan_screen
 from fsic.analyses.screen import frame_like, run_screen
 from fsic.engine.study import Options, Period
-from fsic.plots.screen import screen_matrix
 from fsic.runtime.arrays import Seed
+from fsic.runtime.checks import check_count
 from fsic.widgets import pictures
-from fsic.widgets.canvas import Canvas
-from fsic.widgets.colours import Scale
-from fsic.widgets.controls import close_all, paragraph
-from fsic.widgets.explorer import Explorer
+from fsic.widgets.controls import text, words_of
+from fsic.widgets.explorer import Explorer, Inset
+from fsic.widgets.finder import Finder
+from fsic.widgets.page import Gesture, Page, Still
+
+#: The options that a pair's explorer takes from the screen.
+PASSED = ("strata", "groups", "serial", "lags", "period", "given", "nan_policy", "rng")
 
 
-class ScreenExplorer(ui.VBox):
-    """Screen a table, and show the matrix of effect sizes.
+class ScreenExplorer(Page):
+    """Screen a table, and browse its pairs in a matrix and a ranked list.
 
     Parameters
     ----------
-    table, target, adjust, n_resamples, strata, groups, serial, lags, period, rng, workers, progress
-        As for `fsic.screen`.
+    table, target, adjust, n_resamples, strata, groups, serial, lags, period, given, rng
+        As for `fsic.screen`, as are ``workers`` and ``progress``.
 
     Attributes
     ----------
     results
         What `fsic.screen` returns.
+    search
+        A trait: only pairs with a name that contains this text are listed. A comma separates two.
     explorer
         The `Explorer` of the open pair, a trait. The pair was picked from all rows, so its
         Test reports the screen's adjusted p-value.
@@ -41,7 +45,7 @@ class ScreenExplorer(ui.VBox):
     'PID'
     """
 
-    children: tuple[Any, ...]
+    search = traitlets.Unicode()
     explorer = traitlets.Instance(Explorer, allow_none=True, read_only=True)
 
     def __init__(
@@ -56,6 +60,7 @@ class ScreenExplorer(ui.VBox):
         serial: bool = False,
         lags: int = 0,
         period: Period = None,
+        given: Any = None,
         rng: Seed = None,
         workers: Any = None,
         progress: bool = True,
@@ -64,63 +69,56 @@ class ScreenExplorer(ui.VBox):
         self._plan = plan_screen(table, target, adjust, options)
         self._pairs, self._report = run_screen(self._plan)
         self.results = frame_like(table, self._report)
-        self._matrix = matrix = screen_matrix(self.results)
-        height, width = matrix.pairs.shape
-        self._note = ui.HTML(paragraph("Click a cell to open its pair."))
-        self._canvas = Canvas(self._on_gesture)
-        across, up = _axis(matrix.columns), _axis(matrix.rows[::-1])
-        self._canvas.frame = {"x": across, "y": up, "picker": True}
-        scale = Scale(0, 1)
-        colours = scale.colours(np.nan_to_num(matrix.effects))
-        colours[np.isnan(matrix.effects)] = (0.5, 0.5, 0.5, 0.25)
-        self._canvas.show_image(colours[::-1].transpose(1, 0, 2), (False, False))
-        rows, columns = np.nonzero(matrix.missed)
-        self._canvas.show_dots((columns + 0.5) / width, 1 - (rows + 0.5) / height)
-        self._canvas.legend = scale.legend(
-            "Effect size of the pairs found. A dot: correlation misses it."
-        )
-        map_box = ui.Box([self._canvas], layout=ui.Layout(max_width="680px", display="block"))
-        super().__init__([map_box, self._note])
+        names = {j: column.name for j, (_, column) in self._plan.columns.items()}
+        self._browser = Finder(names, self._pairs, self._report)
+        super().__init__()
+        self._show()
 
     def open_pair(self, row: int) -> Explorer:
         """Open the pair in this row of ``results``, counting from 0."""
+        row = check_count("row", row, least=0, most=len(self._pairs) - 1)
+        explorer = None
+        try:
+            return (explorer := self._explorer_of(row))
+        finally:  # a pair that cannot open must not leave the last one's verdict under its name
+            self._browser.open(row)
+            self.search = self._browser.query
+            self.set_trait("explorer", explorer)
+            title = text("title", self._browser.title(row), "heading")
+            parts = explorer._parts if explorer else {"frame": None, "panel": []}
+            self._show(header=[title], alert="", **parts)
+
+    def _explorer_of(self, row: int) -> Explorer:
         plan, pvalue = self._plan, float(self._report["pvalue_adjusted"][row])
         if np.isnan(pvalue):
             raise ValueError(f"This pair was not tested: {self._report['note'][row]}.")
-        x, y = (
-            table.select([column]) for table, column in (plan.columns[j] for j in self._pairs[row])
-        )
-        names = ("strata", "groups", "serial", "lags", "period", "rng")
-        others = {name: getattr(plan.options, name) for name in names}
-        explorer = Explorer(x, y, screened_pvalue=pvalue, nan_policy="omit", **others)
+        x, y = (table.select([c]) for table, c in (plan.columns[j] for j in self._pairs[row]))
+        options = {name: getattr(plan.options, name) for name in PASSED}
+        explorer = Inset(self, x, y, screened_pvalue=pvalue, **options)
         explorer.test()
-        old, self.children = self.explorer, (*self.children[:2], explorer)
-        self.set_trait("explorer", explorer)
-        if old is not None:
-            old.close()
         return explorer
 
-    def close(self) -> None:
-        close_all(self)
-        super().close()
+    @traitlets.observe("search")
+    def _on_search(self, _: object) -> None:
+        if self.search != self._browser.query:
+            self._browser.search(self.search)
+            self._show()
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        static = {"text/plain": "fsic screen", "image/png": pictures.of_screen(self.results)}
-        return super()._repr_mimebundle_(**options) | static
+    def _act(self, gesture: Gesture) -> None:
+        name, value = gesture.get("name", ""), gesture.get("value", 0)
+        if name == "pair":
+            self.open_pair(value)
+        elif name == "search":
+            self.search = value
+        elif self._browser.move(name, value):
+            self._show()
+        elif self.explorer is not None:
+            self.explorer._act(gesture)
 
-    def _on_gesture(self, gesture: dict[str, Any]) -> None:
-        height, width = self._matrix.pairs.shape
-        i, j = int((1 - gesture["y"]) * height), int(gesture["x"] * width)
-        if (row := int(self._matrix.pairs[min(i, height - 1), min(j, width - 1)])) < 0:
-            return
-        try:
-            self.open_pair(row)
-            title = f"{self._report['x'][row]} against {self._report['y'][row]}"
-            self._note.value = paragraph(title, "verdict")
-        except ValueError as error:
-            self._note.value = paragraph(str(error))
+    def _show(self, **parts: Any) -> None:
+        self._publish(matrix=self._browser.matrix(), finder=self._browser.controls(), **parts)
 
-
-def _axis(names: list[str]) -> dict[str, Any]:
-    ticks = [((j + 0.5) / len(names), name) for j, name in enumerate(names)]
-    return {"title": "", "ticks": ticks, "step": 1 / len(names)}
+    def _still(self) -> Still:
+        matrix = [pictures.of_matrix(self._matrix)] if self._matrix["cells"] else []
+        pair = self.explorer._still() if self.explorer else []
+        return [*matrix, *words_of([*self._finder, *self._header]), *pair]

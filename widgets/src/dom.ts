@@ -2,6 +2,13 @@ import type { Box, Point } from "./types";
 
 type Attributes = Record<string, string | number>;
 
+export const ARROWS: Record<string, [right: number, up: number]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowDown: [0, -1],
+  ArrowUp: [0, 1],
+};
+
 export function set(element: Element, attributes: Attributes): void {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
 }

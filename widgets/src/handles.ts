@@ -1,5 +1,5 @@
 import { set, svg, toPixels } from "./dom";
-import type { Box, Handle, Traits } from "./types";
+import type { Box, Handle, Marks } from "./types";
 
 /** The handles, which keep their elements so that focus and pointer capture survive a redraw. */
 export function drawHandles(group: Element, box: Box, handles: Handle[], selected: number): void {
@@ -24,12 +24,18 @@ function newHandle(group: Element, index: number): Element {
   return element;
 }
 
-/** The optimiser's paths, and the selected kernel's footprint at one width. */
-export function drawTrails(layer: Element, box: Box, paths: Traits["paths"], at?: Handle): void {
+/** The result's regions, the optimiser's paths, and the selected kernel's footprint at one width. */
+export function drawTrails(layer: Element, box: Box, marks: Marks, at?: Handle): void {
   const inner = { ...box, left: 0, top: 0 };
   set(layer, { x: box.left, y: box.top, width: box.width, height: box.height });
   layer.replaceChildren();
-  for (const path of paths) {
+  for (const [label, left, right, bottom, top] of marks.regions) {
+    const [x, y] = toPixels(inner, { x: left, y: top });
+    const [width, height] = [(right - left) * box.width, (top - bottom) * box.height];
+    svg(layer, "rect", { class: "fsic-region", x, y, width, height });
+    svg(layer, "text", { class: "fsic-letter", x: x + 4, y: y + 14 }, label);
+  }
+  for (const path of marks.paths) {
     const points = path.map(([x, y]) => toPixels(inner, { x, y }).join()).join(" ");
     svg(layer, "polyline", { class: "fsic-path", points });
   }

@@ -1,5 +1,5 @@
 import { html, svg } from "./dom";
-import type { Legend, Traits } from "./types";
+import type { Legend, Readout } from "./types";
 
 export function drawLegend(parent: HTMLElement, legend: Legend): void {
   parent.replaceChildren();
@@ -17,8 +17,8 @@ export function drawLegend(parent: HTMLElement, legend: Legend): void {
   html(parent, "div", "meaning", legend.title);
 }
 
-export function drawReadout(parent: HTMLElement, readout: Traits["readout"]): void {
-  const { value, text, trace = [] } = readout;
+export function drawReadout(parent: HTMLElement, readout: Readout): void {
+  const { value, text, trace } = readout;
   parent.replaceChildren();
   html(parent, "span", "score", value);
   html(parent, "span", "meaning", text);

@@ -1,102 +1,101 @@
-import type { RenderProps } from "@anywidget/types";
 import { drawAxes } from "./axes";
 import { html, set, svg } from "./dom";
 import { listen } from "./gestures";
 import { drawHandles, drawTrails } from "./handles";
 import { drawLegend, drawReadout } from "./legend";
-import { Outbox } from "./outbox";
 import { paint } from "./surface";
-import type { Box, Gesture, Point, Traits } from "./types";
+import type { Box, Gesture, Link, Point } from "./types";
 
-function render({ model, el }: RenderProps<Traits>): () => void {
-  const root = html(el, "div", "map");
+const STEP_MS = 25;
+
+/** The explorer's map: the surface at the back, then the rows, then the locations. */
+export function showMap(root: HTMLElement, link: Link): void {
   const readout = html(root, "div", "readout");
   const stage = html(root, "div", "stage");
   const legend = html(root, "div", "legend");
   const canvas = html(stage, "canvas", "canvas");
-  // The attribute keeps JupyterLab's own shortcuts off the arrow keys.
-  const overlay = svg(stage, "svg", { class: "fsic-overlay", "data-lm-suppress-shortcuts": "" });
+  const overlay = svg(stage, "svg", { class: "fsic-overlay" });
   const axes = svg(overlay, "g", { class: "fsic-axes" });
   const trails = svg(overlay, "svg", {});
   const knobs = svg(overlay, "g", {});
 
   let box: Box = { left: 0, top: 0, width: 1, height: 1 };
-  let frameRequest = 0;
+  let [frameRequest, stepRequest, ink] = [0, 0, ""];
   // Where the user has put a handle that Python has not confirmed yet.
   let ahead: { index: number; at: Point; held: boolean } | null = null;
+  // After an addition or a deletion, the keys go to the location that is then selected.
+  let wantsFocus = false;
 
   const handles = () =>
-    model.get("handles").map((h, i) => (i === ahead?.index ? { ...h, ...ahead.at } : h));
+    link.get("_marks").handles.map((h, i) => (i === ahead?.index ? { ...h, ...ahead.at } : h));
 
   function drawMoving(): void {
-    const [all, selected] = [handles(), ahead?.index ?? model.get("selected")];
-    drawTrails(trails, box, model.get("paths"), all[selected]);
+    if (!link.get("_frame")) return;
+    const [all, selected] = [handles(), ahead?.index ?? link.get("_marks").selected];
+    drawTrails(trails, box, link.get("_marks"), all[selected]);
     drawHandles(knobs, box, all, selected);
   }
 
   function drawSurface(): void {
     cancelAnimationFrame(frameRequest);
     frameRequest = requestAnimationFrame(() => {
-      const [image, dots, weights] = [model.get("image"), model.get("dots"), model.get("weights")];
-      paint(canvas, box, { image, dots, weights }, model.get("frame").picker);
+      if (!link.get("_frame")) return;
+      ink = getComputedStyle(canvas).color;
+      paint(canvas, box, ink, link.get("_image"), link.get("_dots"), link.get("_weights"));
     });
   }
 
   function drawAll(): void {
+    const frame = link.get("_frame");
+    if (!frame) return;
     let height: number;
-    [box, height] = drawAxes(axes, model.get("frame"), stage.clientWidth);
+    [box, height] = drawAxes(axes, frame, stage.clientWidth);
     set(overlay, { width: "100%", height });
-    root.classList.toggle("fsic-picker", model.get("frame").picker);
     for (const part of [readout, legend]) part.style.marginLeft = `${box.left}px`;
     drawSurface();
     drawMoving();
   }
 
-  const outbox = new Outbox(model, () => {
-    if (!ahead?.held) ahead = null;
-    drawMoving();
-  });
+  /** The ascent takes a step when asked, so it needs no thread, and never outruns the picture. */
+  function askForStep(): void {
+    clearTimeout(stepRequest);
+    if (!link.get("_frame") || !link.get("_readout").climbing) return;
+    stepRequest = setTimeout(() => link.busy() || link.send({ type: "step" }), STEP_MS);
+  }
 
   function act(gesture: Gesture): void {
     const { type, index, x, y } = gesture;
     const moves = index !== undefined && x !== undefined && y !== undefined;
     ahead = moves ? { index, at: { x, y }, held: type === "drag" } : null;
+    wantsFocus ||= type === "add" || type === "delete";
     drawMoving();
-    outbox.send(gesture);
+    link.send(gesture);
   }
 
   listen(overlay, {
     box: () => box,
-    frame: () => model.get("frame"),
+    frame: () => link.get("_frame"),
     handle: (index) => handles()[index],
     act,
   });
-
-  const redraws = {
-    frame: drawAll,
-    image: drawSurface,
-    dots: drawSurface,
-    weights: drawSurface,
-    handles: drawMoving,
-    selected: drawMoving,
-    paths: drawMoving,
-    legend: () => drawLegend(legend, model.get("legend")),
-    readout: () => drawReadout(readout, model.get("readout")),
-  };
-  for (const [name, redraw] of Object.entries(redraws)) model.on(`change:${name}`, redraw);
-  redraws.legend();
-  redraws.readout();
-  const resizes = new ResizeObserver(drawAll);
-  resizes.observe(stage);
-  // A change of theme shows as a change of colour, which the style sheet makes a transition.
-  canvas.addEventListener("transitionend", drawSurface);
-
-  return () => {
-    for (const [name, redraw] of Object.entries(redraws)) model.off(`change:${name}`, redraw);
-    resizes.disconnect();
-    outbox.close();
-    cancelAnimationFrame(frameRequest);
-  };
+  link.onIdle(() => {
+    if (!ahead?.held) ahead = null;
+    drawMoving();
+    askForStep();
+    if (!wantsFocus) return;
+    wantsFocus = false;
+    knobs.querySelector<SVGElement>(".fsic-selected")?.focus({ preventScroll: true });
+  });
+  link.watch(["_frame"], drawAll);
+  link.watch(["_image", "_dots", "_weights"], drawSurface);
+  link.watch(["_marks"], drawMoving);
+  link.watch(["_frame", "_legend", "_readout"], () => {
+    if (!link.get("_frame")) return;
+    drawLegend(legend, link.get("_legend"));
+    drawReadout(readout, link.get("_readout"));
+    askForStep();
+  });
+  link.onResize(stage, drawAll);
+  // A canvas does not follow a change of theme by itself.
+  link.poll(() => ink === getComputedStyle(canvas).color || drawSurface());
 }
-
-export default { render };

@@ -1,10 +1,14 @@
 import type { Box, Traits } from "./types";
 
-type Layers = Pick<Traits, "image" | "dots" | "weights">;
-
-/** Paints the heat map, and the rows over it in the canvas's own text colour. */
-export function paint(canvas: HTMLCanvasElement, box: Box, layers: Layers, marks: boolean): void {
-  const { image, dots, weights } = layers;
+/** Paints the heat map, and the rows over it in the colour `ink`. */
+export function paint(
+  canvas: HTMLCanvasElement,
+  box: Box,
+  ink: string,
+  image: Traits["_image"],
+  dots: DataView,
+  weights: DataView,
+): void {
   const context = canvas.getContext("2d");
   if (!context) return;
   const { left, top, width, height } = box;
@@ -21,13 +25,13 @@ export function paint(canvas: HTMLCanvasElement, box: Box, layers: Layers, marks
   context.drawImage(small, 0, 0, width, height);
 
   const count = dots.byteLength / 8;
-  const radius = marks ? 3 : Math.min(2.4, Math.max(1.1, width / 12 / Math.sqrt(count)));
-  context.fillStyle = getComputedStyle(canvas).color;
+  const radius = Math.min(2.4, Math.max(1.1, width / 12 / Math.sqrt(count)));
+  context.fillStyle = ink;
   for (let i = 0; i < count; i++) {
     const weight = i < weights.byteLength ? weights.getUint8(i) / 255 : 0;
     const x = dots.getFloat32(8 * i, true) * width;
     const y = (1 - dots.getFloat32(8 * i + 4, true)) * height;
-    context.globalAlpha = marks ? 0.9 : 0.25 + 0.6 * weight;
+    context.globalAlpha = 0.25 + 0.6 * weight;
     context.beginPath();
     context.arc(x, y, radius * (1 + 0.25 * weight), 0, 2 * Math.PI);
     context.fill();
