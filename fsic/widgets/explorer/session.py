@@ -35,7 +35,7 @@ class Session:
         #: During a drag or an ascent, the state is ahead of the last finished edit.
         self.state = self.start = state
         self._history, self.edits = [state], 0
-        #: The state under each set of held columns since its last edit, so that letting go is exact.
+        #: The state under each set of held columns since its last edit, to go back exactly.
         self._twins: dict[tuple[str, ...], State] = {}
         #: The ascent that is running, or that led to the state.
         self.climb: Climb | None = None
