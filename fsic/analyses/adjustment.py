@@ -4,8 +4,17 @@ import numpy as np
 
 from fsic.runtime.arrays import Floats
 
-#: Those of R's ``p.adjust``, for which "fdr" is another name of "bh".
-ADJUSTMENTS = ("bh", "fdr", "by", "holm", "hochberg", "hommel", "bonferroni", "none")
+#: Those of R's ``p.adjust``, and how a sentence names them.
+ADJUSTMENTS = {
+    "bh": "Benjamini and Hochberg's",
+    "fdr": "Benjamini and Hochberg's",
+    "by": "Benjamini and Yekutieli's",
+    "holm": "Holm's",
+    "hochberg": "Hochberg's",
+    "hommel": "Hommel's",
+    "bonferroni": "Bonferroni's",
+    "none": "no",
+}
 
 
 def adjusted(pvalues: Floats, method: str) -> Floats:

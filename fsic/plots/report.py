@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fsic.analyses.adjustment import ADJUSTMENTS
 from fsic.analyses.plan import Plan, plan_screen
 from fsic.analyses.screen import frame_like, run_screen
 from fsic.engine.result import LEVEL, listed
@@ -20,7 +21,6 @@ from fsic.runtime.arrays import Seed
 from fsic.runtime.checks import check_count, needs_extra, silenced
 
 MAX_PAIRS, MAX_LISTED = 100, 500
-ADJUSTMENTS = {"bh": "Benjamini-Hochberg", "by": "Benjamini-Yekutieli", "holm": "Holm"}
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: white; max-width: 60em;
   margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
@@ -138,7 +138,7 @@ def _summary(plan: Plan, rows: list[dict[str, Any]], n_found: int) -> str:
     design += " As time series, net of trends, cycles and their own past." * options.serial
     return (
         f"{tested:,} pairs were tested on {plan.n:,} rows, and {n_found:,} are dependent, with "
-        f"p-values of at most {LEVEL} after {ADJUSTMENTS[plan.adjust]}'s adjustment.{design} An "
+        f"p-values of at most {LEVEL} after {ADJUSTMENTS[plan.adjust]} adjustment.{design} An "
         "effect size runs from 0 to 1, and for normal data is the size of the correlation. A "
         "region is the clearest of many, so its excess of rows describes the link and is no test. "
         f"Made by fsic's multiscale NFSIC test, with the seed {options.seed}."
