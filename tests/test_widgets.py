@@ -285,3 +285,23 @@ def test_the_level_holds_with_a_strong_covariate():
         explorer.optimize(5)
         pvalues.append(explorer.test().pvalue)
     assert_level(pvalues)
+
+
+@pytest.mark.parametrize("kind", ["number", "time", "category", "slots"])
+def test_a_regions_box_holds_its_rows(rng, kind):
+    u, y = rng.random((2, 2000))
+    y[u > 0.8] = 0.5 + y[u > 0.8] / 2
+    x = {
+        "number": np.exp(6 * u),
+        "time": pd.Timestamp("2020", tz="Asia/Tokyo") + pd.to_timedelta(u, "D"),
+        "category": np.array([*"edcba"])[(5 * u).astype(int)],
+        "slots": 3.0 ** np.floor(5 * u),
+    }[kind]
+    explorer = Explorer(pd.Series(x, name="u"), y, rng=0)
+    assert not explorer._marks["regions"]
+    region = explorer.test().regions[0]
+    assert f"{region.observed:,} rows, against" in panel(explorer, "A")["text"]
+    letter, left, right, bottom, top = explorer._marks["regions"][0]
+    across, up = dots(explorer).T
+    inside = np.sum((left < across) & (across < right) & (bottom < up) & (up < top))
+    assert (letter, inside) == ("A", pytest.approx(region.observed / 2, rel=0.2))

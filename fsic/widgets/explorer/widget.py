@@ -14,7 +14,7 @@ from fsic.runtime.arrays import Seed
 from fsic.runtime.checks import check_choice, check_count, check_fraction, check_nonnegative
 from fsic.widgets import pictures
 from fsic.widgets.controls import control, words_of
-from fsic.widgets.explorer import edits, gestures, panel, source
+from fsic.widgets.explorer import edits, gestures, panel, regions, source
 from fsic.widgets.explorer.climb import STEPS
 from fsic.widgets.explorer.halves import GIVEN, Halves
 from fsic.widgets.explorer.looks import Looks
@@ -223,7 +223,7 @@ class Explorer(Page):
             sliced=state.has_off_map and (view.sliced or view.surface == "together")
         )
         result, painter = self._looks.seen(training, state), self._painters(training)
-        painter.paint(state, drawn, session.climb, [])
+        painter.paint(state, drawn, session.climb, regions.boxes(result, training, state))
         traits = view._asdict() | {
             "locations": training.locations(state),
             "gamma": state.gamma,
@@ -249,6 +249,7 @@ class Explorer(Page):
             *panel.notes(halves, training, state, drawn),
             panel.buttons(session.is_climbing, session.can_undo),
             *panel.verdict(self.result, self.stale, halves.n_held_out),
+            *regions.lines(result),
             control("code", "code", label="Code for this state", text=self.code),
         ]
         self._parts = painter.parts | {"panel": controls}
