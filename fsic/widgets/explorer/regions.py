@@ -61,5 +61,5 @@ def _spans(extents: Mapping[Hashable, Extent], ruler: Ruler) -> list[list[float]
         is_inside = (low <= ruler.numbers) & (ruler.numbers <= high)
     is_inside[-1] &= not ruler.has_rest  # the slot of the rarer levels is no one level's
     runs = np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(-1, 2)
-    ends, pad = ruler.places[runs - [0, 1]], 0.5 / len(ruler.places)
+    ends, pad = ruler.places[runs - np.arange(2)], 0.5 / len(ruler.places)
     return np.add(ends, [-pad, pad]).clip(0, 1).tolist()
