@@ -27,7 +27,13 @@ def test_examples_run_without_warnings(page, tmp_path, monkeypatch):
     assert names["fsic"] is fsic
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, id=path.stem, marks=[pytest.mark.r] * (b"%%R" in path.read_bytes()))
+        for path in sorted(ROOT.glob("notebooks/*.ipynb"))
+    ],
+)
 def test_notebooks_run_and_draw(path, tmp_path):
     notebook = nbformat.read(path, 4)
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()

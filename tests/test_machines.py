@@ -36,6 +36,7 @@ import fsic, numpy as np
 x, noise = np.random.default_rng(0).normal(size=(2, 200))
 x, y = {"gr\\xf6\\xdfe": x}, {"\\u65e5": np.where(x + noise / 4 > 0, "\\u672c", "b")}
 result = fsic.nfsic_test(x, y, rng=0)
+assert "\\u65e5" in result.where
 print(result, result.locations, result.regions[0], fsic.select(x, y, rng=0))
 print(fsic.nfsic_test(x, y, locations="random", rng=0), fsic.nystrom_hsic_test(x, y, rng=0))
 print(fsic.power(fsic.datasets.sinusoid, 20, trials=2))

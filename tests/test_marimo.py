@@ -1,6 +1,9 @@
+import pytest
 from browser import marimo_app
 from selenium.webdriver import ActionChains
 from selenium.webdriver.support.ui import Select
+
+pytestmark = pytest.mark.browser
 
 
 def test_marimo_runs_an_explorer_inside_another_widget(tmp_path):

@@ -82,6 +82,7 @@ def test_a_long_query_streams_with_its_rows_paired(source, path, frame, small_pa
     found = tested(source(path, X), source(path, ["y"]))
     assert (found.n, found.n_dropped, found.resampling) == (N - 2, 2, "sign flips of rows")
     assert found.pvalue <= 1 / 32
+    assert found.regions[0].observed > found.regions[0].expected
     statistics = [
         fsic.nfsic_statistic(*sides, found.locations, gamma=1e-6, nan_policy="omit")
         for sides in [(source(path, X), source(path, ["y"])), (frame[X], frame.y)]

@@ -167,7 +167,9 @@ def test_threads_and_forked_processes_agree():
     expected, before = list(map(pvalue, range(6))), blas_threads()
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(pvalue, range(6))) == expected
-    with ProcessPoolExecutor(2, get_context("fork")) as processes:
+    with ProcessPoolExecutor(
+        2, get_context("fork" if sys.platform == "linux" else "spawn")
+    ) as processes:
         assert list(processes.map(pvalue, range(6))) == expected
     assert blas_threads() == before
 

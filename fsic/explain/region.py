@@ -57,12 +57,13 @@ class Region:
 
     def in_words(self, adjusted: Iterable[Hashable]) -> str:
         """With a note if it lies in the values of a column that was seasonally ``adjusted``."""
-        return f"{self}{', in adjusted values' * bool({*adjusted} & {*self.x, *self.y})}"
-
-    def __str__(self) -> str:
         rows = f"{self.observed:,} row{'s' * (self.observed != 1)}"
         expected = about(self.expected, self.observed)
-        return printable(f"{self.condition}: {rows}, against {expected} expected")
+        note = ", in adjusted values" * bool({*adjusted} & {*self.x, *self.y})
+        return f"{self.condition}: {rows}, against {expected} expected{note}"
+
+    def __str__(self) -> str:
+        return printable(self.in_words(()))
 
 
 def about(expected: float, observed: float) -> str:
