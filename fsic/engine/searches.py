@@ -129,6 +129,8 @@ class Searches:
 
     @cached_property
     def _plans(self) -> list[Plan]:
+        if self.design.held.weights is not None:  # searches take each row for one case
+            return []
         if isinstance(self._scheme, SignFlips) and self._scheme.n_units < MIN_UNITS:
             return []
         plans, is_plain = [], type(self._scheme) is Permutations
