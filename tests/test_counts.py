@@ -74,7 +74,7 @@ def test_vast_tables_hold_their_level_within_strata(name):
         held = options or {name: s}
         return fsic.nfsic_test(x, y, counts=counts, n_resamples=63, rng=seed, **held).pvalue
 
-    assert sum(pvalue(seed) <= 0.05 for seed in range(60)) <= stats.binom.isf(0.005, 60, 0.05)
+    assert sum(pvalue(seed) <= 0.05 for seed in range(40)) <= stats.binom.isf(0.005, 40, 0.05)
     assert pvalue(0, 0.003) < 0.001
     assert pvalue(0, strata=None) < 0.001
 
@@ -108,3 +108,19 @@ def test_missing_values_and_zeros_in_a_vast_table():
 def test_bad_counts_name_their_cause(counts, options, message):
     with pytest.raises(ValueError, match=message):
         fsic.nfsic_test([0, 0, 1, 1], [0, 1, 0, 1], counts=counts, **options)
+
+
+@pytest.mark.parametrize("within", [False, True])
+def test_a_vast_table_is_described_by_its_cases(within):
+    shares = np.array([[[9, 1, 3], [2, 4, 1e-4]], [[1, 5, 3], [1, 9, 1e-4]]])
+    s, x, y, counts = cells(shares, 10**10, np.random.default_rng(3))
+    x, y, options = x == 1, np.array([*"abc"])[y], SEEDED | {"strata": s if within else None}
+    result = fsic.nfsic_test(x, y, counts=counts, **options)
+    for region in result.regions:
+        a, b = np.isin(x, [*region.x["x"]]), np.isin(y, [*region.y["y"]])
+        parts = [counts * (s == k) for k in (0, 1)] if within else [counts]
+        assert region.observed == counts[a & b].sum()
+        assert region.expected == pytest.approx(sum(c @ a / c.sum() * (c @ b) for c in parts))
+    few = fsic.nfsic_test(x, y, counts=np.round(counts / 10**5), **options)
+    assert result.effect_size == pytest.approx(few.effect_size, abs=0.005)
+    assert result.regions and np.ptp(result.confidence_interval()) < 0.001

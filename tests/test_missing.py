@@ -147,3 +147,46 @@ def test_what_cannot_keep_them_says_so():
         fsic.witness(x[:, 1], x[:, 0], nan_policy="keep")
     with pytest.warns(fsic.DataWarning, match="x is constant"):
         assert fsic.nfsic_test(np.full(5, np.nan), x[:, 0], **KEEP).pvalue == 1
+
+
+def rows_in(table, bounds):
+    def inside(values, extent):
+        if not isinstance(extent, set):
+            return values.between(*extent).fillna(False)
+        return values.isin(extent - {None}).fillna(False) | (values.isna() & (None in extent))
+
+    return np.all([inside(table[name], extent) for name, extent in bounds.items()], axis=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    [(name, "plain") for name in ("flag", "time", "duration", "text", "ordered")]
+    + [("number", how) for how in ("plain", "strata", "given", "random", "streamed")],
+)
+def test_regions_count_the_rows_that_they_name(name, how, monkeypatch):
+    """y is high for middling values, among which the gaps are filled, and low in the gaps."""
+    rng = np.random.default_rng(8)
+    table = columns(rng, 1500)[[name, "number"][: 1 + (name != "number")]]
+    gaps, z = rng.random(1500) < 0.25, rng.integers(3, size=1500)
+    table["y"] = np.where(gaps, -1, 2 * table.number.between(50, 90)) + rng.normal(size=1500)
+    table[name] = table[name].mask(gaps)
+    options = {"strata": {"strata": z}, "given": {"given": z + rng.random(1500)}}.get(how, {})
+    options |= {"locations": how} if how == "random" else {}
+    if how == "streamed":
+        monkeypatch.setattr("fsic.engine.study.LONG", 1000)
+        monkeypatch.setattr("fsic.read.stream.SAMPLE_ROWS", 500)
+    result = fsic.nfsic_test(table[name], table.y, n_resamples=63, **options, **KEEP)
+    assert result.regions
+    for region in result.regions:
+        assert region.observed == (rows_in(table, region.x) & rows_in(table, region.y)).sum()
+    if how != "random":
+        assert {name: {None}} in [region.x for region in result.regions]
+        assert any(f"{name} missing" in str(region) for region in result.regions)
+
+
+def test_a_picture_of_a_number_leaves_its_gaps_out():
+    x, noise, gaps = np.random.default_rng(9).normal(size=(3, N))
+    result = fsic.nfsic_test(np.where(gaps > 1, np.nan, x), x + noise / 3, **KEEP)
+    cut = result.finding.crosscut
+    assert cut.observed.sum() == len(cut.x.dots) == np.sum(gaps <= 1)
+    assert cut.condition == "x not missing"

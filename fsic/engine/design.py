@@ -97,9 +97,9 @@ class Design:
         """A function that puts the binned columns of x and y under this design."""
         is_grouped = isinstance(self.scheme, SignFlips) and self.scheme.unit_name != "rows"
         units = cast(SignFlips, self.scheme).units if is_grouped else None
-        return partial(
-            Observations, held=None if self.holds_nothing else self.held, lag=lag, units=units
-        )
+        is_free = self.holds_nothing or (isinstance(self.held, Counted) and self.held.is_whole)
+        held = None if is_free else self.held
+        return partial(Observations, held=held, lag=lag, units=units, weights=self.held.weights)
 
     def take(self, rows: Indices) -> Self:
         return replace(self, held=self.held.take(rows), scheme=self.scheme.take(rows))

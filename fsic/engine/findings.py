@@ -36,9 +36,8 @@ def finding_of(
             hints = tuple(filter(set(tables[k].columns).__contains__, few.columns))
             kept.append(Kept.of_table(tables[k], hints or tables[k].columns, dots[k]))
     design = study.design
-    describe = partial(
-        _description, design.observations(lag), design.determined, pvalue, study.stream
-    )
+    determined = [[k for k in side if k in study.determined] for side in design.determined]
+    describe = partial(_description, design.observations(lag), determined, pvalue, study.stream)
     return Finding(
         dependence, study.whole.template(), (kept[0], kept[1]), dots, describe, **locations
     )
@@ -57,4 +56,4 @@ def _description(
         sides.append([binned for binned in every if binned.column.label not in left_out] or every)
         places = {binned.column.position: j for j, binned in enumerate(sides[-1])}
         hints.append([places[c.position] for c in side.hints if c.position in places] or [0])
-    return Description(observations(*sides), pvalue, hints, stream)
+    return Description(observations(*sides).reweighted(), pvalue, hints, stream)

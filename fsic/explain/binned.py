@@ -27,6 +27,8 @@ class Binned:
     counts: NDArray[Any]
     #: 2 × bins: the least and the greatest number in each (see ``Column``).
     ends: NDArray[Any]
+    #: A number's missing rows, if they are kept, have this bin. No interval takes it in.
+    gap: int | None = None
 
     @classmethod
     def of_margin(cls, column: Column, codes: Indices, margin: Margin, unit: float = 1) -> Self:
@@ -52,6 +54,25 @@ class Binned:
         cells = cls.of(Column("", "category"), np.ravel_multi_index(places, shape))
         corners = np.unravel_index(np.maximum(cells.ends[0], 0), shape)
         return cells, [at[:, None] == part for at, part in zip(corners, parts, strict=True)]
+
+    def with_gap(self, is_missing: Mask | None) -> Self:
+        """Their bin stands in the middle, as in the test, with the ends of the next one's start."""
+        if is_missing is None or not is_missing.any():
+            return self
+        counts = np.bincount(self.codes[~is_missing], minlength=self.size)
+        used = np.flatnonzero(counts)
+        if len(used) < 2:  # the number has no extent
+            return self
+        gap = int(np.clip(midranks(counts[used]).searchsorted(0.5), 1, len(used) - 1))
+        bins = (counts > 0).cumsum() - 1
+        codes = np.where(is_missing, gap, (bins + (bins >= gap))[self.codes]).astype(np.uint16)
+        ends = np.insert(self.ends[:, used], gap, self.ends[0, used[gap]], axis=1)
+        return type(self)(self.column, codes, np.bincount(codes), ends, gap)
+
+    @cached_property
+    def has_values(self) -> Mask:
+        """For each bin."""
+        return np.asarray(np.arange(self.size) != self.gap)
 
     @property
     def size(self) -> int:
@@ -88,7 +109,8 @@ class Binned:
             return np.append(np.arange(min(count, self.size)), self.size)
         quantiles = np.sin(np.arange(count + 1) * (np.pi / 2 / count)) ** 2
         edges = self.ranks.searchsorted(quantiles)
-        return np.append(0, edges[1:][edges[1:] > edges[:-1]])
+        edges = np.append(0, edges[1:][edges[1:] > edges[:-1]])
+        return edges if self.gap is None else np.union1d(edges, [self.gap, self.gap + 1])
 
     def merged(self, edges: Indices) -> Self:
         """With each run of bins as one."""
@@ -97,9 +119,11 @@ class Binned:
         if self.column.is_category:
             ends[:, lengths > 1] = POOLED
         codes = np.arange(len(lengths), dtype=np.uint8).repeat(lengths)[self.codes]
-        return replace(
-            self, codes=codes, counts=np.add.reduceat(self.counts, edges[:-1]), ends=ends
+        counts, gap = (
+            np.add.reduceat(self.counts, edges[:-1]),
+            self.gap and int(edges.searchsorted(self.gap)),
         )
+        return replace(self, codes=codes, counts=counts, ends=ends, gap=gap)
 
     def coarsened(self, count: int) -> Self:
         return self if self.size <= count else self.merged(self.edges(count))

@@ -89,12 +89,22 @@ class _Start(NamedTuple):
     place: int = 0
     edges: Indices | None = None
 
+    def cut(self) -> Cut:
+        """Missing rows are in no interval."""
+        column = self.binned
+        labels = np.where(column.has_values, np.arange(column.size), column.size)
+        return (
+            Cut.by(column)
+            if column.gap is None
+            else Cut(lambda _: labels[column.codes], column.size)
+        )
+
     def faces(self, start: int, stop: int, columns: Columns) -> Faces:
         if self.bins is not None:
             return {j: bins[start] for j, bins in self.bins.items()}
         low, high = (start, stop) if self.edges is None else self.edges[[start, stop]]
         every = np.arange(columns[self.place].size)
-        return {self.place: (low <= every) & (every < high)}
+        return {self.place: (low <= every) & (every < high) & columns[self.place].has_values}
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +148,7 @@ class Search:
         found = []
         for x, y in product(*map(self._starts, self.rows.sides)):
             grids = Grids.of(x.binned, y.binned, self.rows.n, least=2)
-            counts = self.rows.counts(Cut.by(x.binned), Cut.by(y.binned))
+            counts = self.rows.counts(x.cut(), y.cut())
             is_box = _is_face(x.binned, *grids.x[:2])[grids.i]
             is_box &= _is_face(y.binned, *grids.y[:2])[grids.j]
             found.append((x, y, grids, Counts(*map(grids.cells, counts)), is_box))
@@ -216,6 +226,7 @@ def _is_face(column: Binned, starts: Indices, stops: Indices) -> Mask:
 
 def _best_run(column: Binned, sums: Floats, bins: Mask | None, fit: partial[Floats]) -> Mask:
     """Each end in turn takes its best place."""
+    sums = sums * column.has_values
     totals, every = np.zeros((3, column.size + 1)), np.arange(column.size)
     np.cumsum(sums, axis=1, out=totals[:, 1:])
     start, stop = (0, column.size) if bins is None else every[bins][[0, -1]] + [0, 1]
@@ -225,7 +236,8 @@ def _best_run(column: Binned, sums: Floats, bins: Mask | None, fit: partial[Floa
     if (fits := fit(totals[:, start + 1 :] - totals[:, start, None])).max() > -np.inf:
         fits[-1] += END_GAIN
         stop = start + 1 + fits.argmax()
-    return np.asarray((start <= every) & (every < stop))
+    found = (start <= every) & (every < stop) & column.has_values
+    return np.asarray(found if found.any() else column.has_values)
 
 
 def _best_levels(column: Binned, sums: Floats, bins: Mask | None, fit: partial[Floats]) -> Mask:

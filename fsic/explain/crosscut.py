@@ -1,5 +1,6 @@
 """The counts that a picture shows: two columns of a region, in the rows that meet its others."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 from fsic.explain.binned import POOLED, Binned
 from fsic.explain.boxes import Box, Faces, inside
 from fsic.explain.observations import Columns, Cut, Observations
-from fsic.explain.region import extent
+from fsic.explain.region import extents
 from fsic.read.table import Column
 from fsic.runtime.arrays import Floats, Indices, Mask
 
@@ -48,15 +49,25 @@ class Crosscut(NamedTuple):
         count = int(np.clip(CLASSES * rows.n**0.5 * (1 + is_histogram), MIN_CLASSES, MAX_CLASSES))
         for faces, columns, numbers in zip(box, (rows.population or rows).sides, dots, strict=True):
             (j, bins), rest = min(faces.items(), key=lambda face: face[0]), others(faces)
-            groups = _groups(columns[j], bins, count)
+            column, has_values = columns[j], columns[j].has_values
+            if column.gap is not None:  # an axis has no place for the missing rows
+                words.append(f"{column.column.name} not missing")
+                column = replace(
+                    column,
+                    counts=column.counts[has_values],
+                    ends=column.ends[:, has_values],
+                    gap=None,
+                )
+            groups = _groups(column, bins := bins[has_values], count)
             members = groups == np.arange(groups.max() + 1)[:, None]
             first, last = members.argmax(axis=1), len(groups) - 1 - members[:, ::-1].argmax(axis=1)
-            ends = np.array([columns[j].ends[0, first], columns[j].ends[1, last]], float)
-            if columns[j].column.is_category:
+            ends = np.array([column.ends[0, first], column.ends[1, last]], float)
+            if column.column.is_category:
                 ends[:, first < last] = POOLED
-            sides.append(Classes(columns[j].column, ends, bins[first], numbers[shown]))
-            cuts.append(Cut(partial(_labels, j, groups, rest), len(members)))
-            words += [extent(columns[k], rest[k])[1] for k in rest]
+            sides.append(Classes(column.column, ends, bins[first], numbers[shown]))
+            classes = np.where(has_values, groups[has_values.cumsum() - 1], len(members))
+            cuts.append(Cut(partial(_labels, j, classes, rest, len(members)), len(members)))
+            words += [condition for _, condition in extents(rest, columns).values()]
         return cls(sides[0], sides[1], *rows.counts(*cuts), ", ".join(words))
 
 
@@ -65,8 +76,8 @@ def others(faces: Faces) -> Faces:
     return {j: faces[j] for j in sorted(faces)[1:]}
 
 
-def _labels(place: int, groups: Indices, rest: Faces, columns: Columns) -> Indices:
-    return np.where(inside(rest, columns), groups[columns[place].codes], groups.max() + 1)
+def _labels(place: int, groups: Indices, rest: Faces, outside: int, columns: Columns) -> Indices:
+    return np.where(inside(rest, columns), groups[columns[place].codes], outside)
 
 
 def _groups(binned: Binned, in_region: Mask, count: int) -> Indices:

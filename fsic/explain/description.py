@@ -77,7 +77,9 @@ class Description:
     def regions(self) -> tuple[Region, ...]:
         excesses = chain([self.box], islice(self._excesses, MAX_EXCESSES - 1)) if self.box else ()
         deficits = islice(self._search.boxes(-1), MAX_DEFICITS)
-        return tuple(Region.of(box, self.leading) for box in chain(excesses, deficits))
+        found = (Region.of(box, self.leading) for box in chain(excesses, deficits))
+        # A number and its indicator can both say "not missing".
+        return tuple({region.condition: region for region in found}.values())
 
     @cached_property
     def region(self) -> Region | None:
@@ -146,10 +148,17 @@ class Description:
 
     def _leading_of(self, rows: Observations) -> Observations:
         x, y = (
-            [columns[j] for j in islice(shares, REGION_COLUMNS)]
+            _with_indicators([columns[j] for j in islice(shares, REGION_COLUMNS)], columns)
             for columns, shares in zip(rows.sides, self._shares, strict=True)
         )
         return replace(rows, x=x, y=y)
+
+
+def _with_indicators(chosen: Columns, columns: Columns) -> Columns:
+    """A number's gap is in none of its intervals, so a region needs its indicator to name it."""
+    indicators = {c.column.owner: c for c in columns if c.column.is_indicator}
+    pairs = ((c, indicators.get(c.column.owner, c)) for c in chosen)
+    return list(dict.fromkeys(chain(*pairs)))[:REGION_COLUMNS]
 
 
 def _shown(columns: Columns, side: int, rows: Observations) -> Columns:
@@ -172,4 +181,7 @@ def direction_in_words(x: Binned, y: Binned, sign: int) -> str | None:
         return f"{y.column.name} tends to {'rise' if sign > 0 else 'fall'} with {x.column.name}"
     flag, number = (x, y) if is_flag[0] else (y, x)
     level = flag.column.format(flag.ends[0, int(sign > 0)])
+    if source := flag.column.source:
+        way = "higher" if sign > 0 else "lower"
+        return f"{number.column.name} tends to be {way} where {source.name} is missing"
     return f"{number.column.name} tends to be higher for {flag.column.name} {level}"

@@ -75,7 +75,10 @@ class Finding:
         box = self._description.box or Box(*({0: np.ones(c[0].size, bool)} for c in rows.sides))
         sides = list(zip(box, rows.sides, self.kept, self.dots, strict=True))
         x, y = (kept.dots_of(columns[min(faces)].column) for faces, columns, kept, _ in sides)
-        shown = [inside(others(faces), columns)[dots] for faces, columns, _, dots in sides]
+        shown = [
+            inside(others(faces) | {min(faces): columns[min(faces)].has_values}, columns)[dots]
+            for faces, columns, _, dots in sides
+        ]
         return Crosscut.of(box, rows, (x, y), shown[0] & shown[1])
 
     @cached_property

@@ -33,9 +33,9 @@ class Kept:
         """A category's values are fsic's own copy already."""
         table = codes.table
         empty = table.take(np.arange(0)).on_host()
-        if table.is_category.any():
+        if table.is_category.any() or table.indicators:
             levels = {c.position: table.values(c) for c in table.columns if c.is_category}
-            empty = replace(empty, data={**empty.data, **levels})
+            empty = replace(empty, data={**empty.data, **levels, **table.indicators})
         return cls(empty, hints, np.array(table.host_numbers(dots)), replace(codes, table=empty))
 
     @classmethod
@@ -44,13 +44,17 @@ class Kept:
         if table.device:  # the rows come to the host only if they are ever described
             copy = Table(hints, namespace(table.data).asarray(table.data, copy=True))
         else:
-            copy = Table(hints, {c.position: table.only(c).data[c.position].copy() for c in hints})
+            data = {c.position: table.only(c).data[c.position].copy() for c in hints}
+            copy = Table(hints, data | table.indicators)
         return cls(copy, hints, copy.host_numbers(dots))
 
     def binned(self) -> list[Binned]:
         table, codes = self.table, self.codes
         if codes is None:
-            return [Binned.of(c, on_host(table.values(c)), table.unit(c)) for c in table.columns]
+            return [
+                Binned.of(c, on_host(table.values(c)), table.unit(c)).with_gap(table.filled(c))
+                for c in table.columns
+            ]
         is_vast = is_sparse(codes.matrix) and codes.n * len(table.columns) > MAX_DENSE
         return binned_columns(
             codes, sorted(map(table.columns.index, self.hints)) if is_vast else ()
@@ -74,4 +78,4 @@ def binned_columns(codes: Codes, places: Sequence[int] = ()) -> list[Binned]:
             found.append(Binned.of(column, table.values(column), table.unit(column)))
         else:
             found.append(Binned.of_margin(column, bins, margin, table.unit(column)))
-    return found
+    return [binned.with_gap(table.filled(binned.column)) for binned in found]

@@ -67,6 +67,16 @@ class Observations:
         rows = self.x[0].codes[self.pairs[0]]
         return len(rows) if self.weights is None else int(self.weights.sum())
 
+    def reweighted(self) -> Self:
+        """With the columns' own counts brought in line with any weights."""
+        if self.weights is None:
+            return self
+        x, y = (
+            [replace(c, counts=np.bincount(c.codes, self.weights, c.size)) for c in columns]
+            for columns in self.sides
+        )
+        return replace(self, x=x, y=y)
+
     def tallied(self) -> Self:
         """The same rows, with each distinct one once, if that shortens them."""
         columns = [*self.x, *self.y]
@@ -115,6 +125,8 @@ class Observations:
         sums: list[Any] = [0.0, 0.0, 0.0]
         for part in batches(len(x_rows), 256, TASK_VALUES):
             a, b = f(x_rows[part]).astype(float), g(y_rows[part]).astype(float)
+            if self.weights is not None:
+                a, b = (values * np.sqrt(self.weights[part, None]) for values in (a, b))
             sums = [*map(np.add, sums, (a.T @ b, np.vdot(a, a), np.vdot(b, b)))]
         return sums[0], sums[1], sums[2]
 

@@ -9,9 +9,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from fsic.explain.binned import Binned
-from fsic.explain.boxes import Box
-from fsic.explain.observations import Observations
-from fsic.read.table import Column
+from fsic.explain.boxes import Box, Faces
+from fsic.explain.observations import Columns, Observations
+from fsic.read.table import CALENDAR, Column
 from fsic.runtime.arrays import Mask
 from fsic.runtime.console import printable
 
@@ -19,6 +19,8 @@ Extent: TypeAlias = tuple[Any, Any] | set[Any]
 
 #: To be rounder, an end moves outwards by up to this share of its interval, and past no value.
 SLACK = 0.02
+#: The seconds in the longest duration that pandas can compare.
+LONGEST = 9e9
 #: Days, hours, minutes, seconds and their parts.
 TIME_STEPS = [*map(Decimal, ("86400", "3600", "60", "1", "0.001", "0.000001"))]
 
@@ -31,6 +33,7 @@ class Region:
     ----------
     x, y
         For each column that bounds the box: a closed interval ``(low, high)``, or a set of levels.
+        A missing value that was kept is the level None, and lies in no interval.
     observed, expected
         The rows in it, of all that were tested; and as many as the null hypothesis predicts, which
         respects any strata, covariates, trends and cycles.
@@ -47,7 +50,7 @@ class Region:
     @classmethod
     def of(cls, box: Box, rows: Observations) -> Self:
         x, y = (
-            {columns[j].column.label: extent(columns[j], bins) for j, bins in sorted(faces.items())}
+            extents(faces, columns)
             for faces, columns in zip(box, (rows.population or rows).sides, strict=True)
         )
         *others, last = (words for side in (x, y) for _, words in side.values())
@@ -73,10 +76,24 @@ def about(expected: float, observed: float) -> str:
     return f"{expected:,.{int(expected < 10 or round(expected) == observed)}f}"
 
 
+def extents(faces: Faces, columns: Columns) -> dict[Hashable, tuple[Extent, str]]:
+    """By label. An interval says already that the number is not missing."""
+    bounded = {columns[j].column.position for j in faces}
+    return {
+        column.label: extent(columns[j], bins)
+        for j, bins in sorted(faces.items())
+        if not (column := columns[j].column).is_indicator or column.owner not in bounded
+    }
+
+
 def extent(binned: Binned, bins: Mask) -> tuple[Extent, str]:
     """Some of a column's bins: as its values, and in words."""
     column, (least, greatest), places = binned.column, binned.ends, np.flatnonzero(bins)
     first, last = places[[0, -1]]
+    if column.is_indicator and greatest[last]:
+        return {None}, column.name
+    if column.is_indicator or (binned.gap is not None and bins[binned.has_values].all()):
+        return _any_value(column.source or column), f"{column.label} not missing"
     if column.levels or column.is_boolean:
         numbers = (
             least[places]
@@ -100,6 +117,16 @@ def extent(binned: Binned, bins: Mask) -> tuple[Extent, str]:
     else:
         words = f"at most {stop}" if is_lowest else f"at least {start}"
     return (low, high), f"{column.name} {words}"
+
+
+def _any_value(column: Column) -> Extent:
+    if column.levels or column.is_boolean:
+        return {*map(column.value, range(len(column.levels) or 2))}
+    ends = {"time": np.add(CALENDAR, [1, -1]), "duration": [-LONGEST, LONGEST]}
+    low, high = (
+        column.value(end - column.origin) for end in ends.get(column.kind, [-np.inf, np.inf])
+    )
+    return low, high
 
 
 def _end(column: Column, number: Any, beyond: Any, slack: float, way: int) -> tuple[Any, str]:

@@ -55,6 +55,10 @@ def _tally(schemas: Sequence[Schema], bins: Sequence[Binned], index: int, part: 
     tables = (schema.of(table) for schema, table in zip(schemas, (part.x, part.y), strict=True))
     vectors = [table.values(column).astype(float) for table in tables for column in table.columns]
     codes = [binned.encode(numbers) for binned, numbers in zip(bins, vectors, strict=True)]
+    gaps = [part.x.missing] * len(schemas[0].columns) + [part.y.missing] * len(schemas[1].columns)
+    for j, (binned, missing) in enumerate(zip(bins, gaps, strict=True)):
+        if binned.gap is not None and (rows := missing.get(binned.column.position)) is not None:
+            codes[j][rows], vectors[j][rows] = binned.gap, binned.ends[0, binned.gap]
     shape = [binned.size for binned in bins]
     least, greatest = ([binned.ends[k].astype(float) for binned in bins] for k in (0, 1))
     for j, numbers in enumerate(vectors):

@@ -45,9 +45,10 @@ def finding_for_r(result: Result, confidence_level: float) -> dict[str, Any]:
 
 def _region(region: Region, columns: list[Column]) -> dict[str, Any]:
     def extent(label: Any, values: Extent) -> dict[str, Any]:
-        column = next(column for column in columns if column.label == label)
+        column = next(column.source or column for column in columns if column.label == label)
         if column.levels or None in values:
-            return {"name": str(label), "kind": "levels", "values": sorted(values, key=str)}
+            levels = {"values": sorted({*values} - {None}, key=str), "missing": None in values}
+            return {"name": str(label), "kind": "levels"} | levels
         return _held_as(column) | {"name": str(label), "values": sorted(map(_number, values))}
 
     x, y = ([extent(*item) for item in side.items()] for side in (region.x, region.y))

@@ -59,8 +59,12 @@ class Column:
     is_date: bool = field(default=False, compare=False)
     zone: dt.tzinfo | None = field(default=None, compare=False)
     originals: Mapping[str, Hashable] = field(default_factory=dict, compare=False)
-    #: Whether it only marks where the column of the same label is missing (see ``read.missing``).
-    is_indicator: bool = False
+    #: For an indicator: the number whose missing rows it marks (see ``read.missing``).
+    source: "Column | None" = field(default=None, compare=False)
+
+    @property
+    def is_indicator(self) -> bool:
+        return self.source is not None
 
     @property
     def name(self) -> str:
@@ -74,9 +78,7 @@ class Column:
     @property
     def indicator(self) -> "Column":
         position = self.position + INDICATOR_OFFSET
-        return Column(
-            self.label, named=self.named, position=position, is_boolean=True, is_indicator=True
-        )
+        return Column(self.label, named=self.named, position=position, is_boolean=True, source=self)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -173,9 +175,15 @@ class Table:
     def missing_rows(self) -> list[tuple[Column, Mask]]:
         return [(c, self.missing[c.position]) for c in self.columns if c.position in self.missing]
 
+    @cached_property
+    def indicators(self) -> dict[int, Array]:
+        """The part of ``data`` that marks filled rows. It outlasts any choice of columns."""
+        data = self.data if isinstance(self.data, dict) else {}
+        return {j: marks for j, marks in data.items() if j >= INDICATOR_OFFSET}
+
     def filled(self, column: Column) -> Mask | None:
         """The rows in which a number only stands in for a missing value, if it has any."""
-        marks = self.data.get(column.indicator.position) if isinstance(self.data, dict) else None
+        marks = self.indicators.get(column.position + INDICATOR_OFFSET)
         return None if marks is None else marks.astype(bool)
 
     @property

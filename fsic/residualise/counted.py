@@ -24,11 +24,20 @@ class Counted(Strata):
     def weights(self) -> Indices:
         return self.counts
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether there is only one stratum."""
+        return not self.codes.any()
+
+    def leverage(self, units: Indices) -> Floats:
+        """That of single cases, which are the units."""
+        return np.asarray(1 / np.bincount(self.codes, self.counts)[self.codes])
+
     def take(self, rows: Indices) -> Self:
         return type(self)(len(rows), self.codes[rows], self.counts[rows])
 
     def extended(self, side: Side, codes: Codes) -> Side:
-        return (Strata if self.codes.any() else Held).extended(self, side, codes)
+        return (Held if self.is_whole else Strata).extended(self, side, codes)
 
     def fit(self, features: Features, width: int, workers: Workers) -> Callable[[Rows], Floats]:
         cases = np.bincount(self.codes, self.counts)[self.codes]

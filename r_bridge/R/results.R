@@ -36,7 +36,8 @@ as_htest <- function(found, data.name) {
 decode_region <- function(region) {
   side <- function(extents) {
     values <- lapply(extents, function(extent) {
-      if (extent$kind == "levels") as.character(extent$values) else as_held(unlist(extent$values), extent)
+      if (extent$kind != "levels") return(as_held(unlist(extent$values), extent))
+      c(as.character(extent$values), if (extent$missing) NA)
     })
     stats::setNames(values, vapply(extents, `[[`, "", "name"))
   }
