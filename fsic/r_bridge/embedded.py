@@ -22,6 +22,8 @@ def _callback() -> Any:
 
 
 def _to_r(value: Any) -> Any:
+    if value is None:
+        return ri.NULL
     if isinstance(value, dict):
         named = ri.ListSexpVector([_to_r(item) for item in value.values()])
         named.names = ri.StrSexpVector(list(value))
