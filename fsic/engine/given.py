@@ -30,6 +30,12 @@ MAX_COLUMNS = 100
 GLANCE = 64
 
 
+class SameColumnError(ValueError):
+    """A column is both tested and held fixed. A search for a graph goes on without that test."""
+
+    names: tuple[str, str]
+
+
 def adjusted(
     sample: Sample,
     design: Design,
@@ -122,7 +128,9 @@ def _check_sides(sample: Sample) -> None:
         agree = (table.host_numbers(slice(GLANCE)).T[:, None] == firsts).all(axis=2)
         for column, other in ((table.columns[i], z.columns[j]) for i, j in np.argwhere(agree)):
             if np.array_equal(on_host(table.values(column)), on_host(z.values(other))):
-                raise ValueError(
+                error = SameColumnError(
                     f"{column.subject(name)} has the same values as the covariate {other.name}, "
                     "and cannot be both tested and held fixed. Leave it out of one of them."
                 )
+                error.names = column.name, other.name
+                raise error

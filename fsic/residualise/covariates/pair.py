@@ -1,8 +1,8 @@
 """The two sides' models, joined for one test; and a store of them, for tests that share a side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -100,11 +100,12 @@ class Keyed:
 
 
 class Models:
-    """Fits models on about ``rows`` rows, and keeps the latest. Keeping never changes a result."""
+    """Fits the sides' models, and keeps the latest. Keeping them never changes a result."""
 
-    def __init__(self, rows: int) -> None:
-        self._basis = lru_cache(max(KEPT_BASIS_ROWS // rows, 1))(self._new_basis)
-        self._side = lru_cache(max(KEPT_SIDE_ROWS // rows, 2))(self._new_side)
+    def __init__(self, n: int) -> None:
+        """For tables of about n rows."""
+        self._n, self._basis = n, lru_cache(max(KEPT_BASIS_ROWS // n, 1))(_basis)
+        self._side = lru_cache(max(KEPT_SIDE_ROWS // n, 2))(partial(_side, self._basis))
 
     def __call__(
         self, data: Data, n_levels: tuple[int, ...], n_lines: int
@@ -115,15 +116,18 @@ class Models:
         features = ModelFeatures(basis := self._basis(*z), (x, y))
         return features, features.expansion(basis, (f, g))
 
-    def _new_basis(self, z: Keyed, n_levels: tuple[int, ...], n_lines: int) -> Basis:
-        first_line = len(z.columns) - n_lines
-        covariates = [
-            Covariate(v, j, n_levels[j], j >= first_line) for j, v in enumerate(z.columns)
-        ]
-        return Basis(covariates, z.columns)
+    def __reduce__(self) -> tuple[type[Self], tuple[int]]:
+        return type(self), (self._n,)
 
-    def _new_side(self, side: Keyed, *z: Any) -> tuple[SideFeatures, Floats]:
-        model = Model(basis := self._basis(*z), side.columns)
-        errors = model.errors(basis, responses := model.responses(side.columns))
-        features = SideFeatures(model, errors)
-        return features, features.of_errors(responses, errors)
+
+def _basis(z: Keyed, n_levels: tuple[int, ...], n_lines: int) -> Basis:
+    first_line = len(z.columns) - n_lines
+    covariates = [Covariate(v, j, n_levels[j], j >= first_line) for j, v in enumerate(z.columns)]
+    return Basis(covariates, z.columns)
+
+
+def _side(basis_of: Callable[..., Basis], side: Keyed, *z: Any) -> tuple[SideFeatures, Floats]:
+    model = Model(basis := basis_of(*z), side.columns)
+    errors = model.errors(basis, responses := model.responses(side.columns))
+    features = SideFeatures(model, errors)
+    return features, features.of_errors(responses, errors)
