@@ -65,7 +65,9 @@ class ConditionalTests:
                 study_of(x, y, replace(self.options, given=given)) as study,
             ):
                 if study.is_determined:
-                    return 0.0, [f"Other columns all but determine {listed(study.determined)}. {kept}"]
+                    return 0.0, [
+                        f"Other columns all but determine {listed(study.determined)}. {kept}"
+                    ]
                 pvalue = 1.0
                 if not study.is_empty:
                     test = MultiscaleTest.of(study.sample, study.design, study.rng, study.workers)

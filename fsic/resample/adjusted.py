@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, cast
 
 import numpy as np
 
-from fsic.resample.buckets import BUCKETS, bucket_sums
+from fsic.resample.buckets import BUCKETS
 from fsic.resample.flips import SignFlips
 from fsic.resample.products import CrossProducts, Span
 from fsic.resample.scheme import Job
@@ -17,7 +17,6 @@ from fsic.residualise.covariates.held import Covariates
 from fsic.residualise.covariates.smoother import BATCH_ROWS
 from fsic.residualise.strata import Strata
 from fsic.runtime.arrays import Floats, Rows, slices
-from fsic.runtime.workers import Workers
 
 #: Of a row, and of a group or a stretch of time.
 MAX_LEVERAGE, MAX_UNIT_LEVERAGE = 0.95, 0.8
@@ -38,12 +37,19 @@ class RowSums(NamedTuple):
         factors = 1 / np.sqrt(1 - np.minimum(rows.leverage, MAX_LEVERAGE))
         # A sign for each row keeps a real dependence from adding up within its bucket.
         factors[rng.random(len(factors)) < 0.5] *= -1
-        f, g, order = rows.x_stand_ins * factors[:, None], rows.y_stand_ins, np.arange(len(factors))
-        products, pairs = CrossProducts(f.__getitem__, g.__getitem__, spans), np.tile(order, (2, 1))
-        sums = bucket_sums(products, pairs, order % count, count, Workers(1))
+        f, g = rows.x_stand_ins * factors[:, None], rows.y_stand_ins
+        # Rows are dealt to the buckets in turn, and rows of zeros complete the last turn.
+        turns = (
+            np.concatenate([v, np.zeros_like(v, shape=(-len(v) % count, v.shape[1]))])
+            for v in (f, g)
+        )
+        p, q = (v.reshape(-1, count, v.shape[1]).swapaxes(0, 1) for v in turns)
         f, g = np.square(f), np.square(g)
-        totals = [(rows.x[:, a].T @ rows.y[:, b]).astype(float) for a, b in spans]
-        return cls(totals, [(f[:, a].T @ g[:, b]).astype(float) for a, b in spans], sums.products)
+        return cls(
+            [(rows.x[:, a].T @ rows.y[:, b]).astype(float) for a, b in spans],
+            [(f[:, a].T @ g[:, b]).astype(float) for a, b in spans],
+            [p[..., a].mT @ q[..., b] for a, b in spans],
+        )
 
     def merged(self, other: "RowSums") -> "RowSums":
         return RowSums._make(list(map(np.add, *both)) for both in zip(self, other, strict=True))

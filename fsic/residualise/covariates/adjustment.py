@@ -51,14 +51,15 @@ class Adjustment:
 
     def __init__(self, features: ModelFeatures, equations: Floats, seed: int) -> None:
         self.features, self._seed = features, seed
-        gram, cross = np.hsplit(equations, [len(equations)])
-        root = inverse_root(gram, features.penalties + JITTER * gram.diagonal())
+        gram, cross = equations[:, : len(equations)], equations[:, len(equations) :]
+        root = inverse_root(gram, penalties := features.penalties + JITTER * gram.diagonal())
         self.root, self.n = root.astype(np.float32), float(gram[0, 0])
-        self._mean_leverage = np.sum(root @ gram * root) / self.n
-        split = [len(features.sides[0].columns)]
-        self._slopes = np.split((root.T @ (root @ cross)).T.astype(np.float32), split)
+        self._mean_leverage = (len(gram) - np.vecdot(root.T, root.T) @ penalties) / self.n
+        sides = slice(width := len(features.sides[0].columns)), slice(width, None)
+        slopes = ((root @ cross).T @ root).astype(np.float32)
+        self._slopes = [slopes[side] for side in sides]
         #: Each side's features' means, as the design starts with the intercept.
-        self.means = np.split((cross[0] / self.n).astype(np.float32), split)
+        self.means = [(cross[0, side] / self.n).astype(np.float32) for side in sides]
 
     @property
     def bias_allowance(self) -> float:
@@ -73,15 +74,14 @@ class Adjustment:
 
     def __call__(self, rows: Expansion, key: int) -> Residuals:
         """Each batch of rows needs a ``key`` of its own, which seeds its stand-ins."""
-        rng = np.random.default_rng([self._seed, key])
-        (x, x_stand_ins), (y, y_stand_ins) = (self._side(rows, side, rng) for side in (0, 1))
+        (x, x_stand_ins), (y, y_stand_ins) = (self._side(rows, side, key) for side in (0, 1))
         if self._mean_leverage < NEGLIGIBLE_LEVERAGE:
             leverage = np.full(len(x), self._mean_leverage, np.float32)
         else:
-            leverage = np.square(self.root @ rows.design).sum(axis=0)
+            leverage = np.einsum("ij,ij->j", whitened := self.root @ rows.design, whitened)
         return Residuals(x, y, x_stand_ins, y_stand_ins, leverage)
 
-    def _side(self, rows: Expansion, side: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def _side(self, rows: Expansion, side: int, key: int) -> tuple[Floats, Floats]:
         model, fitted = self.features.models[side], self._slopes[side] @ rows.design
 
         def with_modified(values: Floats) -> Floats:
@@ -96,6 +96,7 @@ class Adjustment:
         # A few cases of a rare level would decide the flips: half the variance is the model's.
         variances = binomial_variances(fitted[discrete], self.means[side][discrete, None])
         variances *= model.dispersions[discrete, None]
+        rng = np.random.default_rng([self._seed, key, side])
         signs = 2 * rng.integers(2, size=variances.shape, dtype=np.int8) - 1
         residuals[discrete] = (residuals[discrete] + signs * np.sqrt(variances)) / 2**0.5
         return features, with_modified(residuals)

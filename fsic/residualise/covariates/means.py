@@ -36,8 +36,9 @@ MAX_INDEX_CORRELATION = 0.99
 MIN_INDEX_F = 2.0
 #: From so many degrees of freedom, products are more than noise.
 ROUGH_DF = 2.5
-#: A step along a boundary is pursued if it leaves at most so many times the fit's variance.
-NEARLY = 1.15
+#: A boundary is pursued if its jump has so many standard deviations of the residuals, and then if
+#: it leaves at most so many times the fit's variance.
+MIN_JUMP, NEARLY = 0.8, 1.15
 
 
 class MeanSearch(Search):
@@ -108,7 +109,7 @@ class MeanSearch(Search):
     def _with_oblique_step(self, fit: Ridge, lines: list[Term]) -> Ridge:
         """If the fit's largest step is in an index, that index is turned to suit it."""
         signal = fit.signal * [is_step(term) for term in fit.terms]
-        if not signal.any() or not isinstance(
+        if signal.max() < MIN_JUMP**2 or not isinstance(
             (step := fit.terms[signal.argmax()][0]).column, Index
         ):
             return fit
@@ -118,10 +119,9 @@ class MeanSearch(Search):
 
     def _with_curved_step(self, fit: Ridge, lines: list[Term]) -> Ridge:
         """Many rough terms may be patching up one jump, along a conic section."""
-        busy = [
-            self.covariates[j].lines[-1] for j in self._busiest(fit) if fit.roughness[j] > ROUGH_DF
-        ]
-        if len(busy) < 2:
+        is_joint = [len({f.column for f in t}) > 1 or is_curved_interaction(t) for t in fit.terms]
+        busy = [self.covariates[j].lines[-1] for j in self._busiest(fit)]
+        if len(busy) < 2 or fit.df @ is_joint < ROUGH_DF:
             return fit
         conic = lines + [a + b for a, b in combinations_with_replacement(busy, 2)]
         fitted = fit.fitted[(fit.fitted.var(axis=1) / fit.variance).argmax()]

@@ -71,6 +71,7 @@ class Model:
             mean.predictor(self.numbers),
             spread.predictor(slice(len(sizes))),
         )
+        self.hints |= search.hints
         #: The degrees of freedom that each column of z takes.
         self.usage = np.array([mean.usage[c.key] + spread.usage[c.key] for c in basis.covariates])
         #: The terms that the last regression needs for this side.
@@ -92,7 +93,7 @@ class Model:
         fit = Ridge(basis, start, np.log(np.abs(residuals) + LOG_OFFSET))
         # Beside a tie, the size of a residual is a rough function of the mean, and no spread.
         is_tied = all(outcome.is_discrete or outcome.scale.is_tied for outcome in self.outcomes)
-        return fit if is_tied else search.grown(fit)
+        return fit if is_tied else search.grown(fit, is_thorough=False)
 
     def _undersmoothed(self, basis: Basis, mean: Ridge, spread: Ridge) -> dict[Term, float]:
         n, penalties = basis.n, {INTERCEPT: LINE_PENALTY}

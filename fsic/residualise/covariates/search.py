@@ -14,20 +14,24 @@ MAX_ROUNDS = 6
 MIN_GAIN = 6.0
 #: A term that may only echo the best needs about this share of its score.
 MIN_SHARE = 0.75
+#: However few the candidates are, one must beat about the best of so many that are noise.
+MIN_CANDIDATES = 12
 #: A term whose normal deviate falls short by less than this is a *hint*.
 HINT = 1.2
 #: About the normal deviate that a step needs.
 STEP_HURDLE = 4.0
-#: So many lines and so many other single functions are multiplied by steps and by further terms.
+#: So many lines and so many other single functions are multiplied by further terms.
 MAX_LINES, MAX_SINGLES = 4, 6
+#: So many of those lines may change their slope at a step.
+MAX_SLOPES = 3
 MAX_FACTORS, MAX_PARENT_SIZE = 4, 40
 #: The kth busiest covariate's cosines enter products up to this frequency over k.
 REACH = 10
 #: From so many rows, those of a rough covariate reach twice as far.
 MANY_ROWS = 2000
 #: A covariate's own cosines are scored on residuals that are summed in so many bins.
-BINS = 400
-BINNED_COSINES = cosines((np.arange(BINS, dtype=np.float32) + 0.5) / BINS, 0, OCTAVES[-1][1]).T
+BINS = 320
+BINNED_COSINES = cosines((np.arange(BINS, dtype=np.float32) + 0.5) / BINS, 0, OCTAVES[-1][1])
 STARTS, STOPS = np.transpose(OCTAVES)
 #: Where z is sparse its cosines overlap, so a term has about this share of independent functions.
 RANK_SHARE = 0.55
@@ -40,14 +44,17 @@ class Search:
         #: Terms too faint for one side's fit. Those that both sides show would bias the test.
         self.hints: dict[frozenset[object], Term] = {}
 
-    def grown(self, fit: Ridge) -> Ridge:
-        """Add the terms that the residuals ask for, and drop idle ones, while the fit improves."""
+    def grown(self, fit: Ridge, is_thorough: bool = True) -> Ridge:
+        """Add the terms that the residuals ask for, and drop idle ones, while the fit improves.
+
+        Unless it ``is_thorough``, products take only the coarsest cosines, and steps take no lines.
+        """
         basis, n = self.basis, self.basis.n
         for _ in range(MAX_ROUNDS):
             penalties, known = fit.needed(), set(map(frozenset, fit.terms))
             # The functions that one round may add.
             room = full = min(n / 3, 4 * n**0.5)
-            for term, penalty in self._proposals(fit, penalties).items():
+            for term, penalty in self._proposals(fit, penalties, is_thorough).items():
                 if room > 0 and frozenset(term) not in known:
                     known.add(frozenset(term))
                     penalties[term] = penalty
@@ -59,18 +66,21 @@ class Search:
                 break
         return fit
 
-    def _proposals(self, fit: Ridge, needed: dict[Term, float]) -> dict[Term, float]:
+    def _proposals(
+        self, fit: Ridge, needed: dict[Term, float], is_thorough: bool
+    ) -> dict[Term, float]:
         """With their first penalties, the best first."""
         basis, graded = self.basis, [c for c in self.covariates if c.cosines]
         busiest = sorted(self.covariates, key=lambda covariate: -fit.usage[covariate.key])
         lines = [covariate.lines[-1] for covariate in busiest[:MAX_LINES] if covariate.scale]
         singles, pairs = _singles(basis, needed), [a + b for a, b in combinations(lines, 2)]
-        parents = list(
-            dict.fromkeys([INTERCEPT, *_parents(basis, busiest, needed), *singles, *pairs])
-        )
-        scores = _products(basis, fit.residuals, parents) | _octaves(basis, fit.residuals, graded)
+        reach = (REACH if is_thorough else REACH / 2.5) * (len(busiest) > 1)
+        parents = [INTERCEPT, *_parents(basis, busiest, needed, reach), *singles, *pairs]
+        scores = _products(basis, fit.residuals, list(dict.fromkeys(parents)))
+        scores |= _octaves(basis, fit.residuals, graded)
         self.hints = {frozenset(term): term for term in scores}
-        steps = step_terms(basis, fit, graded, [INTERCEPT, *lines, *singles]) if graded else {}
+        slopes = [t for t in lines if isinstance(t[0].column, int)][: MAX_SLOPES * is_thorough]
+        steps = step_terms(basis, fit, graded, [INTERCEPT, *slopes, *singles]) if graded else {}
         scores = {term: score for term, score in scores.items() if score > 0}
         scores |= {term: deviate - STEP_HURDLE for term, deviate in steps.items()}
         if not (ranked := sorted(scores, key=lambda term: -scores[term])):
@@ -95,13 +105,15 @@ def _singles(basis: Basis, penalties: dict[Term, float]) -> list[Term]:
     return list(dict.fromkeys(found + [(f,) for term in found for f in term if f.is_step]))
 
 
-def _parents(basis: Basis, busiest: list[Covariate], penalties: dict[Term, float]) -> list[Term]:
+def _parents(
+    basis: Basis, busiest: list[Covariate], penalties: dict[Term, float], reach: float
+) -> list[Term]:
     """The main effects that may enter a product."""
     parents = []
     for place, covariate in enumerate(busiest, 1):
         is_rough = basis.n > MANY_ROWS and any(t in penalties for t in covariate.cosines[1:])
         parents += [term for term in covariate.lines if len(basis[term]) <= MAX_PARENT_SIZE]
-        parents += [t for t in covariate.cosines if t[0].start * place <= REACH * (1 + is_rough)]
+        parents += [t for t in covariate.cosines if t[0].start * place <= reach * (1 + is_rough)]
     return parents
 
 
@@ -132,9 +144,12 @@ def _octaves(basis: Basis, residuals: Floats, graded: list[Covariate]) -> dict[T
         return {}
     bins = [(basis.coordinates[c.key].positions * BINS).astype(np.intp) for c in graded]
     sums = np.array([np.bincount(b, r, BINS) for b in bins for r in residuals], np.float32)
-    chi2 = np.square(sums @ BINNED_COSINES).reshape(len(graded), len(residuals), -1).sum(axis=1)
-    means = np.add.reduceat(chi2, STARTS, axis=1) / ((STOPS - STARTS) * (residuals.size / 2))
-    deviates = _deviates(means, len(residuals) * RANK_SHARE * (STOPS - STARTS))
+    count = max(len(covariate.cosines) for covariate in graded)
+    starts, sizes = STARTS[:count], (STOPS - STARTS)[:count]
+    chi2 = np.square(sums @ BINNED_COSINES[: STOPS[count - 1]].T)
+    chi2 = chi2.reshape(len(graded), len(residuals), -1).sum(axis=1)
+    means = np.add.reduceat(chi2, starts, axis=1) / (sizes * (residuals.size / 2))
+    deviates = _deviates(means, len(residuals) * RANK_SHARE * sizes)
     return {
         graded[j].cosines[k]: float(deviates[j, k])
         for j, k in np.argwhere(deviates > -HINT).tolist()
@@ -145,4 +160,4 @@ def _octaves(basis: Basis, residuals: Floats, graded: list[Covariate]) -> dict[T
 def _deviates(mean_squares: Floats, df: Floats) -> Floats:
     """Wilson and Hilferty's normal deviates of χ² / df, less about the largest that noise gives."""
     deviates = (np.cbrt(mean_squares) - 1) * np.sqrt(4.5 * df)
-    return np.asarray(deviates - (2 * np.log(mean_squares.size)) ** 0.5)
+    return np.asarray(deviates - (2 * np.log(max(mean_squares.size, MIN_CANDIDATES))) ** 0.5)

@@ -11,7 +11,7 @@ from fsic.runtime.arrays import Floats, batches
 MIN_CHI2, RESPONSE_CHI2, FACTOR_CHI2 = 8.0, 2.0, 6.0
 #: In a covariate with so many rough degrees of freedom, a step needs so much less.
 ROUGH_DF, ROUGH_CHI2 = 3.0, 6.0
-MAX_CANDIDATES, MAX_STEPS = 24, 8
+MAX_CANDIDATES, MAX_STEPS = 20, 8
 #: A threshold is proposed in each of so many runs of a covariate's sorted rows.
 SEGMENTS = 8
 #: Within about so many rows of either end a sum has little room to grow, and so counts for more.
@@ -49,18 +49,28 @@ def step_terms(
 
     # Only the part of a step that the fit does not span already can add to it.
     whitened, count = fit.spanned(steps), len(sources)
-    steps[count:] = residuals
-    products = (steps @ steps.T - whitened.T @ whitened)[:count].astype(float)
-    chosen = {}
+    squares = np.abs(np.vecdot(steps, steps) - np.vecdot(whitened.T, whitened.T))[:count]
+    cross = (steps[:count] @ residuals.T - whitened[:, :count].T @ whitened[:, count:]).astype(
+        float
+    )
+    chosen, swept = {}, np.empty((0, count))
     for _ in range(MAX_STEPS):
-        cross, squares = products[:, count:], np.abs(products.diagonal())
         gains = np.vecdot(cross, cross) / (squares + 0.1) - hurdles
         if gains[best := gains.argmax()] < 0:
             break
         k = sources[best]
         step = Factor(graded[j[k]].key, "above" if best == k else "below", float(thresholds[k]))
         chosen[(*parents[i[k]], step)] = float(gains[best] + hurdles[best]) ** 0.5
-        products -= np.outer(products[:, best] / (squares[best] + 0.01), products[best])
+        # Sweep the chosen step out of the others, as in Cholesky's factorisation.
+        overlaps = (steps @ steps[best] - whitened[:, best] @ whitened)[:count] - swept[
+            :, best
+        ] @ swept
+        root = np.sqrt(squares[best] + 0.01)
+        swept = np.concatenate([swept, overlaps[None] / root])
+        cross, squares = (
+            cross - swept[-1, :, None] * (cross[best] / root),
+            np.abs(squares - swept[-1] ** 2),
+        )
     return chosen
 
 
