@@ -20,7 +20,8 @@ def register() -> None:
     >>> a, e, u = np.random.default_rng(0).normal(size=(3, 500))
     >>> b = np.abs(a) + e / 2
     >>> fsic.causal.register()
-    >>> found = pc(np.column_stack([a, b, np.sin(2 * b) + u / 2]), 0.01, "fsic", show_progress=False)
+    >>> data = np.column_stack([a, b, np.sin(2 * b) + u / 2])
+    >>> found = pc(data, 0.01, "fsic", show_progress=False)
     >>> [str(edge) for edge in found.G.get_graph_edges()]
     ['X1 --- X2', 'X2 --- X3']
     """

@@ -36,6 +36,8 @@ MAX_INDEX_CORRELATION = 0.99
 MIN_INDEX_F = 2.0
 #: From so many degrees of freedom, products are more than noise.
 ROUGH_DF = 2.5
+#: Fitted values hint at one jump if their (skewness² + 1) / kurtosis is above a uniform's.
+MIN_BIMODALITY = 5 / 9
 #: A boundary is pursued if its jump has so many standard deviations of the residuals, and then if
 #: it leaves at most so many times the fit's variance.
 MIN_JUMP, NEARLY = 0.8, 1.15
@@ -123,8 +125,11 @@ class MeanSearch(Search):
         busy = [self.covariates[j].lines[-1] for j in self._busiest(fit)]
         if len(busy) < 2 or fit.df @ is_joint < ROUGH_DF:
             return fit
+        fitted = standardised(fit.fitted)[(fit.fitted.var(axis=1) / fit.variance).argmax()]
+        squares, n = fitted * fitted, len(fitted)
+        if (squares @ fitted / n) ** 2 + 1 < MIN_BIMODALITY * (squares @ squares / n):
+            return fit
         conic = lines + [a + b for a, b in combinations_with_replacement(busy, 2)]
-        fitted = fit.fitted[(fit.fitted.var(axis=1) / fit.variance).argmax()]
         return self._with_boundary(fit, conic, fitted - np.quantile(fitted, [0.05, 0.95]).mean())
 
     def _with_boundary(self, fit: Ridge, terms: list[Term], guess: Floats) -> Ridge:
