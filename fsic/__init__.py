@@ -49,6 +49,6 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     # These need extras, so they load when first used.
-    if name in ("widgets", "r_bridge", "sklearn"):
+    if name in ("widgets", "r_bridge", "sklearn", "causal"):
         return import_module(f"fsic.{name}")
     raise AttributeError(f"module 'fsic' has no attribute {name!r}")

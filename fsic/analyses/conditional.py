@@ -74,7 +74,7 @@ class ConditionalTests:
                     count = self.options.n_resamples
                     pvalue = test.run(study.rng, study.workers, count, STAGES)[0].value
         except SameColumnError as error:
-            return 0.0, [f"{listed(sorted(error.names))} have the same values. {kept}"]
+            return 0.0, [f"{listed(tuple(sorted(error.names)))} have the same values. {kept}"]
         except TooFewRowsError:
             return 0.0, [f"There are too few rows to hold some sets of columns fixed. {kept}"]
         return pvalue, [str(warning.message) for warning in seen]

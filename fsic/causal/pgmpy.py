@@ -64,7 +64,7 @@ class PgmpyTest:
         return pvalue >= significance_level
 
     @property
-    def effect_size_(self) -> float:
+    def effect_size_(self) -> float | None:
         if self.p_value_ == 0:  # the test could not be made
             return 1.0
         x, y, given = self._tests.tables(self._latest)

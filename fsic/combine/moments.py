@@ -31,8 +31,6 @@ class Tail(NamedTuple):
 
     #: At least the variance along any one direction of its features.
     largest_variance: float
-    #: The size of the kernel's large entries: for an indicator, its peak.
-    large_entry: float
     #: For a single feature, its sub-Gaussian variance proxy over its variance.
     proxy: float
 
@@ -101,7 +99,8 @@ class KernelMoments:
         self.variances = variances
         mean, square = np.concatenate([*map(self._traces, side.blocks)], axis=1)
         self.traces = Traces(mean, square, squares)
-        self._large = np.sqrt(peaks * self.traces.diagonal_square / (mean + 1e-30))
+        #: The size of each kernel's large entries: for an indicator, its peak.
+        self.large_entries = np.sqrt(peaks * self.traces.diagonal_square / (mean + 1e-30))
         self._tails: dict[int, Tail] = {}
 
     def deviation(self, block: Block, direction: Floats) -> float:
@@ -129,7 +128,7 @@ class KernelMoments:
             feature = self._sample[:, used[0]] / np.sqrt(self.variances[used[0]])
             growth = np.exp(np.minimum(SLOPES[:, None] * feature, 600)) @ self._roots[:, 0] ** 2
             proxy = max(1.0, (2 * np.log(growth) / SLOPES**2).max())
-        return Tail(largest, self._large[kernel], proxy)
+        return Tail(largest, proxy)
 
     def _traces(self, block: Block) -> tuple[Floats, Floats]:
         """Of the covariance matrix of each kernel's weighted features, and of its square."""

@@ -127,20 +127,24 @@ class CombinedStatistic:
         ``df`` is finite where the components' means were estimated, not derived from the margins.
         """
         best, components = leading.components, self.components
-        x = Tail(*np.array([*map(self.x.tail, components.i[best].tolist())]).T)
-        y = Tail(*np.array([*map(self.y.tail, components.j[best].tolist())]).T)
-        mean, largest = self.mean[best], x.largest_variance * y.largest_variance
-        # A gamma as heavy as the kernel's leading direction, shifted to keep the mean and variance.
-        # One direction has it all for single features, and may have under a design.
-        is_single = (df < np.inf) | (largest > 0.7 * mean)
-        variance = np.where(is_single, 2 * mean**2, self._variance[best])
-        scale = np.maximum(2 * largest * ~is_single, variance / mean)
-        shape = variance / scale**2
-        normal = gamma_log_tail((leading.values - mean) / scale + shape, shape)
-        logs = bennett(normal, np.sqrt(x.large_entry * y.large_entry / (self.n * scale / 2)))
-        if df < np.inf:  # Student's tail in place of the normal's
+        i, j, mean = components.i[best], components.j[best], self.mean[best]
+        large = self.x.large_entries[i] * self.y.large_entries[j]
+        if df < np.inf:  # One direction may have all the variance, and the tail is Student's.
+            normal = gamma_log_tail(leading.values / (2 * mean), np.full(len(best), 0.5))
+            logs = bennett(normal, np.sqrt(large / (self.n * mean)))
             logs = df / 2 * np.log1p(2 * np.maximum(logs, 0) / df)
-        else:  # Large terms do no harm if one side is a feature with light tails.
+        else:
+            x = Tail(*np.array([*map(self.x.tail, i.tolist())]).T)
+            y = Tail(*np.array([*map(self.y.tail, j.tolist())]).T)
+            # A gamma as heavy as the leading direction, shifted to keep the mean and variance.
+            largest = x.largest_variance * y.largest_variance
+            is_single = largest > 0.7 * mean
+            variance = np.where(is_single, 2 * mean**2, self._variance[best])
+            scale = np.maximum(2 * largest * ~is_single, variance / mean)
+            shape = variance / scale**2
+            normal = gamma_log_tail((leading.values - mean) / scale + shape, shape)
+            logs = bennett(normal, np.sqrt(large / (self.n * scale / 2)))
+            # Large terms do no harm if one side is a feature with light tails.
             proxy = np.minimum(x.proxy, y.proxy)
             logs = np.maximum(logs, normal / proxy * (proxy < MAX_PROXY))
         shares = self._weights[components.classes[best]] * components.shares[best]

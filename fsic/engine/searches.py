@@ -38,6 +38,10 @@ from fsic.search.tails import Shape, power_sums
 
 #: A search's p-value counts up to this, so larger ones of T lose next to nothing.
 REACH = 0.06
+#: Below this p-value of T, the searches are not even planned, and get the most that they might.
+TINY, MAX_SHARE = 1e-6, 0.5
+#: After a regression on covariates their shares shrink by this, as it leaves less to resolve.
+ADJUSTED = 0.25
 #: The most rows that families search: of two single columns, of more, and of a device.
 MAX_SINGLE_ROWS, MAX_ROWS, MAX_DEVICE_ROWS = 2**20, 2**16, 2**13
 #: The flips of fewer units cannot give a p-value that is small enough.
@@ -75,7 +79,7 @@ class Searches:
 
     def discounted(self, pvalue: PValue) -> PValue:
         """T's p-value, once the searches have had their share of α."""
-        share = self.share + links.SHARE * self._is_wide
+        share = MAX_SHARE if pvalue.value < TINY else self.share + links.SHARE * self._is_wide
         return pvalue._replace(
             value=min(pvalue.value / (1 - share), pvalue.value + share * REACH, 1)
         )
@@ -85,7 +89,7 @@ class Searches:
     ) -> tuple[PValue, Pattern | None]:
         """The least p-value after Bonferroni's correction, with its pattern if it is a search's."""
         best, pattern = self.linked(self.discounted(pvalue), rng, workers)
-        if not self._plans or best.value <= DECISIVE:
+        if best.value <= DECISIVE or not self._plans:
             return best, pattern
         probes = self.probes(rng)
         found = probes.pvalue(needed := self.share * min(best.value, REACH), rng, workers, most)
@@ -142,6 +146,7 @@ class Searches:
                 # The more there is to search, the less a share of α buys.
                 if len(columns := family.columns_of(codes, left, len(weights))):
                     share = family.share / (len(columns) * max(linear, 1)) ** 0.5
+                    share *= ADJUSTED if self.design.covariates else 1
                     plans.append(Plan(family, k, columns, share))
         only = np.zeros(1, dtype=int)
         if is_plain and all(len(Grid.columns_of(side.codes, only, 1)) for side in self.sides):
