@@ -15,6 +15,7 @@ from fsic.methods.approximate import nystrom_hsic_test, rdc_test, rff_hsic_test
 from fsic.methods.hsic import hsic_test
 from fsic.methods.nfsic import nfsic_test, optimize_locations
 from fsic.methods.statistics import fsic_statistic, nfsic_statistic, witness
+from fsic.methods.two_sample import two_sample_test
 from fsic.plots.report import report
 from fsic.plots.screen import plot_screen
 from fsic.runtime.checks import DataWarning
@@ -43,6 +44,7 @@ __all__ = [
     "sample_size",
     "screen",
     "select",
+    "two_sample_test",
     "witness",
 ]
 

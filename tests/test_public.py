@@ -28,7 +28,8 @@ def test_the_signature_spells_out_every_option(name):
     parameters = inspect.signature(PUBLIC[name]).parameters.values()
     variadic = [p.name for p in parameters if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     # These go to the user's own test.
-    assert variadic == (["test_options"] if name in ("power", "sample_size") else [])
+    passed_on = ["test_options"] if name in ("power", "sample_size") else []
+    assert variadic == (["more"] if name == "two_sample_test" else passed_on)
 
 
 @pytest.mark.parametrize("name", PUBLIC)

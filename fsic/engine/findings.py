@@ -11,7 +11,6 @@ from fsic.explain.finding import Finding
 from fsic.explain.kept import Kept
 from fsic.explain.observations import Observations
 from fsic.features.margins import Codes
-from fsic.read.stream import Stream
 
 #: A picture's dots are so many values at most, but no fewer rows than this.
 DOT_VALUES, MIN_DOTS = 2**19, 256
@@ -37,17 +36,22 @@ def finding_of(
             kept.append(Kept.of_table(tables[k], hints or tables[k].columns, dots[k]))
     design = study.design
     determined = [[k for k in side if k in study.determined] for side in design.determined]
-    describe = partial(_description, design.observations(lag), determined, pvalue, study.stream)
+    description = partial(
+        Description,
+        pvalue=pvalue,
+        stream=study.stream,
+        compares_samples=study.options.compares_samples,
+    )
+    describe = partial(_description, description, design.observations(lag), determined)
     return Finding(
         dependence, study.whole.template(), (kept[0], kept[1]), dots, describe, **locations
     )
 
 
 def _description(
+    description: partial[Description],
     observations: partial[Observations],
     determined: Sequence[Sequence[Hashable]],
-    pvalue: float,
-    stream: Stream | None,
     *kept: Kept,
 ) -> Description:
     sides, hints = [], []
@@ -56,4 +60,4 @@ def _description(
         sides.append([binned for binned in every if binned.column.label not in left_out] or every)
         places = {binned.column.position: j for j, binned in enumerate(sides[-1])}
         hints.append([places[c.position] for c in side.hints if c.position in places] or [0])
-    return Description(observations(*sides).reweighted(), pvalue, hints, stream)
+    return description(observations(*sides).reweighted(), hints=hints)

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -93,6 +93,10 @@ class Result:
     correction: str = ""
     qualifier: str = ""
     finding: Finding | None = field(default=None, compare=False)
+
+    #: What the test looks for, in its words and pictures.
+    link: ClassVar[str] = "dependence"
+    verdict: ClassVar[str] = "Dependence was found"
 
     @property
     def locations(self) -> Locations | None:
@@ -255,8 +259,8 @@ class Result:
         if self.smallest_pvalue > 0.001:
             lines.append(f"smallest possible p-value: {self.smallest_pvalue:.2g}")
         if self.pvalue > LEVEL:
-            return [*lines, f"No dependence was found at the {LEVEL:.0%} level."]
-        lines.append(f"Dependence was found at the {LEVEL:.0%} level.")
+            return [*lines, f"No {self.link} was found at the {LEVEL:.0%} level."]
+        lines.append(f"{self.verdict} at the {LEVEL:.0%} level.")
         if self.finding:
             lines += self._findings()
         if self.lag:
@@ -272,8 +276,7 @@ class Result:
         lines = [
             f"effect size: {size:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
         ]
-        if len(self.x_names) + len(self.y_names) > 2:
-            lines.append(f"columns: {listed(self.x_columns)} with {listed(self.y_columns)}")
+        lines += self._columns()
         fewer = next((r for r in self.regions if r.observed < r.expected), None)
         parts = {
             "direction": self.direction,
@@ -291,9 +294,16 @@ class Result:
         }
         return "; ".join([f"{self.n:,} rows", *(f"{n:,} {note}" for note, n in notes.items() if n)])
 
+    def _data(self) -> str:
+        return f"{listed(self.x_names)} against {listed(self.y_names)} ({self.rows()})"
+
+    def _columns(self) -> list[str]:
+        has_choice = len(self.x_names) + len(self.y_names) > 2
+        return [f"columns: {listed(self.x_columns)} with {listed(self.y_columns)}"] * has_choice
+
     def _lines(self) -> list[str]:
         return [
-            f"data:  {listed(self.x_names)} against {listed(self.y_names)} ({self.rows()})",
+            f"data:  {self._data()}",
             f"{self.statistic_name} = {self.statistic:.5g}, "
             f"p-value {'<' if self.pvalue_is_bound else '='} {self.pvalue:.3g}",
             *self.remarks(),
@@ -307,6 +317,6 @@ class Result:
         return result_html(self.method, self._lines())
 
 
-def listed(labels: tuple[Hashable, ...]) -> str:
-    shown = ", ".join(map(str, labels[: 5 if len(labels) <= 5 else 4]))
-    return shown if len(labels) <= 5 else f"{shown} and {len(labels) - 4:,} more"
+def listed(labels: tuple[Hashable, ...], most: int = 5) -> str:
+    shown = ", ".join(map(str, labels[: most - (len(labels) > most)]))
+    return shown if len(labels) <= most else f"{shown} and {len(labels) - most + 1:,} more"

@@ -47,6 +47,8 @@ class Options:
     counts: Any = None
     #: For many tests with ``given``: the ``Models`` that they share.
     models: Any = None
+    #: Whether y only says which sample each row of x is from.
+    compares_samples: bool = False
     seed: int = field(init=False)
     #: None where cycles are to be looked for.
     periods: tuple[float, ...] | None = field(init=False)
@@ -191,11 +193,15 @@ def study_of(
             'use null="permutation".'
         )
     rng = np.random.default_rng(options.seed)
+    x_name = "the pooled table" if options.compares_samples else "x"
     with Workers(options.workers, options.progress) as workers:
         data = _read(x, y, options, streams)
         if isinstance(data, Parts):
             stream = stream_of(data, options.seed, workers)
-            design, sample = Design.streamed(stream), testable(stream.sample, stream.level_shares)
+            design, sample = (
+                Design.streamed(stream),
+                testable(stream.sample, stream.level_shares, x_name),
+            )
             yield _adjusted(
                 Study(stream.sample, sample, design, options, rng, workers, stream=stream)
             )
@@ -211,11 +217,13 @@ def study_of(
             warn(
                 f"With so few groups, no p-value can be below {design.scheme.smallest_pvalue:.2g}."
             )
-        study = Study(whole, testable(whole, {}), design, options, rng, workers, data.n - whole.n)
+        study = Study(
+            whole, testable(whole, {}, x_name), design, options, rng, workers, data.n - whole.n
+        )
         study = _adjusted(study)
         sides = sorted((study.sample.x, study.sample.y), key=lambda side: len(side.columns))
         is_plain = study.design.is_exchangeable and options.counts is None and not study.is_empty
-        if is_plain and all(map(is_autocorrelated, sides)):
+        if is_plain and not options.compares_samples and all(map(is_autocorrelated, sides)):
             warn_of_row_order()
         yield study
 
@@ -230,12 +238,16 @@ def _adjusted(study: Study) -> Study:
     if labels := study.determined:
         outcome = "the p-value is 1" if study.is_determined else "only the other columns count"
         warn(f"given all but determines {listed(labels)}, so {outcome}.")
-    elif study.options.counts is None and drifts(study.design):
+    elif (
+        study.options.counts is None and not study.options.compares_samples and drifts(study.design)
+    ):
         warn_of_row_order("What given leaves of x and of y is")
     return study
 
 
 def _read(x: Any, y: Any, options: Options, streams: bool) -> Sample | Parts:
+    if isinstance(x, Parts):
+        return x
     arguments = {"x": x, "y": y} | options.others
     needs_rows, streams = not streams or options.groups is not None, streams and options.can_stream
     if options.counts is not None:

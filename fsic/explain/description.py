@@ -1,5 +1,6 @@
 """A dependence in terms of the user's rows: which columns, how strong, where and which way."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 
 from fsic.explain.binned import Binned
 from fsic.explain.boxes import SINGLE_STARTS, Box, Search
+from fsic.explain.changes import changes_in
 from fsic.explain.effect import effect_between
 from fsic.explain.information import FOUND, Effect
 from fsic.explain.observations import Columns, Observations
@@ -35,8 +37,8 @@ class Description:
     hints: Sequence[Sequence[int]] = ((0,), (0,))
     #: If the rows are a sample of one.
     stream: Stream | None = None
-    #: Whether a column also counts if it is related by itself, but adds nothing to the others.
-    is_marginal: bool = False
+    #: Whether y is each row's sample. A column then counts even if it adds nothing to the others.
+    compares_samples: bool = False
 
     @cached_property
     def columns(self) -> list[dict[Column, float]]:
@@ -97,6 +99,13 @@ class Description:
         return direction_in_words(x, y, sign)
 
     @cached_property
+    def changes(self) -> tuple[str, ...]:
+        if not self.compares_samples:
+            return ()
+        rows = self.leading.population or replace(self.rows, held=None)
+        return tuple(words for column in rows.x for words in changes_in(column, rows))
+
+    @cached_property
     def _search(self) -> Search:
         rows = self.leading
         return Search(
@@ -124,9 +133,9 @@ class Description:
         found = []
         for summary, hints in zip(self._summaries, self.hints, strict=True):
             # A faint link may have shown only to the test, which had all the rows and kernels.
-            shares = summary.shares or {hints[0]: 1.0}
-            order = [*summary.marginal, *shares] if self.is_marginal else shares
-            found.append({j: shares.get(j, 0.0) for j in order})
+            gains = Counter(summary.gains or {hints[0]: 1.0})
+            gains |= Counter(summary.marginal if self.compares_samples else {})
+            found.append({j: gain / gains.total() for j, gain in gains.most_common()})
         return found
 
     @property

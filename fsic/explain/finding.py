@@ -23,7 +23,7 @@ from fsic.runtime.arrays import Indices
 from fsic.runtime.workers import Workers
 
 #: What a pickle holds in place of the rows.
-DESCRIBED = ("columns", "effect", "region", "regions", "direction", "crosscut")
+DESCRIBED = ("columns", "effect", "region", "regions", "direction", "changes", "crosscut")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,10 @@ class Finding:
     @cached_property
     def direction(self) -> str | None:
         return self._description.direction
+
+    @cached_property
+    def changes(self) -> tuple[str, ...]:
+        return self._description.changes
 
     @cached_property
     def crosscut(self) -> Crosscut:

@@ -41,11 +41,12 @@ class Stepwise:
         independent = np.outer(self._squares, self._totals) / self.n + 1e-9
         self._inflation = np.maximum((f.T @ g) / independent, 1)
 
-    def marginal(self) -> list[int]:
-        """The families that are related to a response by themselves, the clearest first."""
-        evidence, _ = self._evidence(self._cross, self._squares, self._totals)
+    def marginal(self) -> list[Term]:
+        """The terms that are related to a response by themselves, the clearest last."""
+        evidence, gains = self._evidence(self._cross, self._squares, self._totals)
         found = np.flatnonzero((evidence > self._threshold) & ~self._is_diffuse)
-        return list(dict.fromkeys(self._families[found[np.argsort(-evidence[found])]].tolist()))
+        found = found[np.argsort(evidence[found])]
+        return [*map(Term, self._families[found], self._sizes[found], gains[found])]
 
     def selected(self) -> list[Term]:
         """Forward selection, and then backward elimination of what later terms made needless."""

@@ -21,10 +21,10 @@ POOL = 128
 
 
 class Summary(NamedTuple):
-    #: The columns that matter, by their place, with their shares. The most important is first.
-    shares: dict[int, float]
-    #: Those that are related to the other side by themselves, the clearest first.
-    marginal: list[int]
+    #: By their place, the columns that add to the others, with the variance that each explains.
+    gains: dict[int, float]
+    #: The same for those that are related to the other side by themselves.
+    marginal: dict[int, float]
     #: The summary, if it is more than one column, and the degrees of freedom that went into it.
     binned: Binned | None = None
     df: int = 0
@@ -34,7 +34,7 @@ def summaries(rows: Observations, hints: Sequence[Sequence[int]]) -> tuple[Summa
     """``hints`` are the columns of each side that the test drew on, most important first."""
     widths = [len(columns) for columns in rows.sides]
     if widths == [1, 1]:
-        return Summary({0: 1.0}, [0]), Summary({0: 1.0}, [0])
+        return Summary({}, {}), Summary({}, {})
     size = min(max(VALUES // sum(widths), MIN_ROWS), MAX_ROWS)
     few = _some_rows(rows, size)
     sides = [_Side(rows, k, few[k], hints[k], [hints[k][0]]) for k in (0, 1)]
@@ -95,10 +95,11 @@ class _Side:
         for term in self.terms:
             columns = self.families[term.family].columns
             gains.update(dict.fromkeys(columns, term.gain / len(columns)))
-        shares = {j: gain / gains.total() for j, gain in gains.most_common()}
-        alone = [js[0] for k in self.model.marginal() if len(js := self.families[k].columns) == 1]
-        found = Summary(shares, alone)
-        if len(shares) < 2 and not any(self.families[t.family].is_diffuse for t in self.terms):
+        alone = ((self.families[term.family].columns, term.gain) for term in self.model.marginal())
+        found = Summary(
+            dict(gains), {columns[0]: gain for columns, gain in alone if len(columns) == 1}
+        )
+        if len(gains) < 2 and not any(self.families[t.family].is_diffuse for t in self.terms):
             return found
         # The features come in the order of their families, each as far as its largest term.
         sizes = dict(sorted((term.family, term.size) for term in self.terms))

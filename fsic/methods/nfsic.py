@@ -148,7 +148,7 @@ def nfsic_test(
                 'The multiscale test needs null="permutation".'
             )
         with study_of(x, y, options, streams=True) as study:
-            outcome = Outcome() if study.is_empty else _multiscale(study, count, kernel)
+            outcome = Outcome() if study.is_empty else multiscale(study, count, kernel)
         return study.result(METHODS[mode], outcome, name="T")
     if given is not None:
         raise ValueError(
@@ -216,7 +216,7 @@ def optimize_locations(
         return unbind(tuned.x, tuned.y, study.whole)
 
 
-def _multiscale(study: Study, count: int, kernel: str) -> Outcome:
+def multiscale(study: Study, count: int = 10, kernel: str = "gaussian") -> Outcome:
     """``count`` and ``kernel`` are for the locations that describe the result."""
     test = MultiscaleTest.of(study.sample, study.design, study.rng, study.workers)
     pvalue, seen = test.run(study.rng, study.workers, study.options.n_resamples)

@@ -41,7 +41,7 @@ class Picture(NamedTuple):
             raise ValueError(f"This result has nothing to plot: {NO_FINDING}.")
         is_found = result.pvalue <= LEVEL and result.where is not None
         verdict = (
-            result.where if is_found else "no dependence was found, so the colours may be noise"
+            result.where if is_found else f"no {result.link} was found, so the colours may be noise"
         )
         if result.qualifier and not is_found:
             verdict = f"{result.qualifier}, {verdict}"

@@ -45,7 +45,7 @@ def plot_result(result: Result, ax: Axes | None = None) -> Axes:
     if "adjusted" in axes:
         _draw_adjusted(axes["adjusted"], finding)
     if "columns" in axes:
-        _draw_shares(axes["columns"], finding)
+        _draw_shares(axes["columns"], finding, result.link)
     return draw(picture, axes["picture"], picture.caption)
 
 
@@ -118,16 +118,18 @@ def _draw_adjusted(ax: Axes, finding: Finding) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def _draw_shares(ax: Axes, finding: Finding) -> None:
+def _draw_shares(ax: Axes, finding: Finding, link: str) -> None:
     names: list[str] = []
-    for side, columns, colour in zip("xy", finding.columns, ("#4477aa", "#ccaa44"), strict=True):
+    sides = finding.columns if link == Result.link else finding.columns[:1]
+    for side, columns, colour in zip("xy", sides, ("#4477aa", "#ccaa44"), strict=False):
         shown = list(columns.items())[:MAX_BARS]
         places = len(names) + np.arange(len(shown))
         ax.barh(places, [share for _, share in shown], height=0.6, color=colour, label=side)
         names += plain_labels([column.name for column, _ in shown], 18)
     ax.set_yticks(range(len(names)), names)
-    ax.set(xlabel="share of its side's dependence", ylim=(max(len(names), 7), -1))
-    ax.legend(loc="lower right", frameon=False)
+    ax.set(xlabel=f"share of the {link}", ylim=(max(len(names), 7), -1))
+    if len(sides) > 1:
+        ax.legend(loc="lower right", frameon=False)
     ax.spines[["top", "right"]].set_visible(False)
 
 

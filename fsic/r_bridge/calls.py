@@ -21,7 +21,7 @@ from fsic.runtime.checks import check_choice
 TESTS = ("nfsic_test", "hsic_test", "nystrom_hsic_test", "rff_hsic_test", "rdc_test")
 PROBLEMS = ("sinusoid", "gaussian_sign", "rotation", "independent_gaussians")
 TABLES = ("x", "y", "data", "target", "strata", "groups", "given", "counts")
-UNSENT = ("finding", "x_names", "y_names", "given_names", "determined", "adjusted")
+UNSENT = ("finding", "x_names", "y_names", "given_names", "determined", "adjusted", "sizes")
 
 
 def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -60,8 +60,8 @@ def _in_range(value: Any) -> Any:
     return float(value) if isinstance(value, int) and abs(value) >= 2**31 else value
 
 
-def _test(name: str, conf_level: float = 0.95, **arguments: Any) -> dict[str, Any]:
-    result = getattr(fsic, name)(**arguments)
+def _test(name: str, *data: Any, conf_level: float = 0.95, **arguments: Any) -> dict[str, Any]:
+    result = getattr(fsic, name)(*data, **arguments)
     fields = (field.name for field in dataclasses.fields(result) if field.name not in UNSENT)
     reply = {field: getattr(result, field) for field in fields} | {
         "statistic_name": result.statistic_name.replace("²", "-squared"),
@@ -70,6 +70,15 @@ def _test(name: str, conf_level: float = 0.95, **arguments: Any) -> dict[str, An
         "remarks": result.remarks(),
     }
     return reply | ({} if result.finding is None else finding_for_r(result, conf_level))
+
+
+def _compare(
+    samples: list[Any], names: list[str], others: Any = None, **options: Any
+) -> dict[str, Any]:
+    for role, value in (others or {}).items():
+        tables = tuple(decode(table, role) for table in value.get("tables", ()))
+        options[role] = listed(value.get("labels")) or (tables if len(tables) > 1 else tables[0])
+    return _test("two_sample_test", *map(decode, samples, names), names=names, **options)
 
 
 def _screen(
@@ -147,6 +156,7 @@ def _plan(
 
 ACTIONS: dict[str, Callable[..., Any]] = {
     **{name: partial(_test, name) for name in TESTS},
+    "two_sample_test": _compare,
     "screen": _screen,
     "select": _select,
     "matrix": _matrix,

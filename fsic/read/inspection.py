@@ -25,17 +25,17 @@ def obstacle(table: Table, column: Column, level_share: float | None = None) -> 
     return IDENTIFIER if column.is_category and level_share > MAX_LEVEL_SHARE else None
 
 
-def testable(sample: Sample, level_shares: Mapping[tuple[str, int], float]) -> Sample:
+def testable(
+    sample: Sample, level_shares: Mapping[tuple[str, int], float], x_name: str = "x"
+) -> Sample:
     """The sample without constant and ID columns, with warnings. A side may end up empty.
 
     For a sample of a stream, ``level_shares`` has the whole stream's levels for each row.
     """
-    warn_of_variants({"x": sample.x, "y": sample.y, **sample.others})
+    warn_of_variants({x_name: sample.x, "y": sample.y, **sample.others})
 
-    def side(table: Table, argument: str) -> Table:
-        reasons = [
-            obstacle(table, c, level_shares.get((argument, c.position))) for c in table.columns
-        ]
+    def side(table: Table, key: str, argument: str) -> Table:
+        reasons = [obstacle(table, c, level_shares.get((key, c.position))) for c in table.columns]
         kept = [c for c, reason in zip(table.columns, reasons, strict=True) if reason is None]
         for column, reason in zip(table.columns, reasons, strict=True):
             if column.is_text and (advice := disguise(column)):
@@ -51,7 +51,7 @@ def testable(sample: Sample, level_shares: Mapping[tuple[str, int], float]) -> S
             )
         return table.select(kept)
 
-    return replace(sample, x=side(sample.x, "x"), y=side(sample.y, "y"))
+    return replace(sample, x=side(sample.x, "x", x_name), y=side(sample.y, "y", "y"))
 
 
 def warn_of_variants(tables: Mapping[str, Table]) -> None:

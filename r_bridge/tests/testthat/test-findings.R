@@ -42,3 +42,19 @@ test_that("a screen writes its report", {
   found <- fsic_screen(mtcars[c("mpg", "wt")], report = file, seed = 1)
   expect_true(any(grepl(found$where[1], readLines(file), fixed = TRUE)))
 })
+
+test_that("samples are compared by their columns' names", {
+  set.seed(1)
+  a <- data.frame(age = rnorm(300), plan = sample(c("p", "q"), 300, TRUE), pay = rnorm(300))
+  b <- data.frame(pay = rnorm(300), age = rnorm(300) + 1, plan = factor(sample(c("p", "q"), 300, TRUE)))
+  result <- two_sample_test(a, b, names = c("old", "new"))
+  expect_equal(unlist(result$x.columns), "age")
+  expect_output(print(result), "higher for sample new")
+  expect_gt(two_sample_test(a, b, given = "age", seed = 1)$p.value, 0.01)
+  expect_equal(
+    two_sample_test(a$pay, b$pay, strata = list(a$plan, b$plan), seed = 1)$p.value,
+    two_sample_test(a[2:3], b[-2], strata = "plan", seed = 1)$p.value
+  )
+  expect_lt(two_sample_test(a$age, a$pay, b$age)$p.value, 1e-4)
+  expect_error(two_sample_test(a, b[-1]), "a has the column 'pay', and b does not")
+})
