@@ -84,6 +84,13 @@ def test_how_a_sample_is_stored_is_no_difference(rng):
     assert fsic.two_sample_test(a.age, b.age.rename("years"), **QUICK).pvalue > 0.9
 
 
+@pytest.mark.parametrize("distinct", [100, 400, 2000])
+def test_a_table_does_not_differ_from_itself(rng, distinct):
+    a = rng.normal(size=(distinct, 2))[rng.integers(distinct, size=2000)]
+    for table in a, a[:, 0]:
+        assert fsic.two_sample_test(table, table, **QUICK).pvalue > 0.5
+
+
 @pytest.mark.parametrize("sizes", [(8, 600), (40, 40, 40)])
 def test_the_level_is_exact(sizes):
     def pvalue(rng):

@@ -15,7 +15,6 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from fsic.engine.result import Result
 from fsic.explain.finding import Finding
 from fsic.plots.picture import Picture
-from fsic.plots.ruler import Ruler
 from fsic.plots.scales import SECONDS, Scale
 from fsic.plots.text import SLANTED, plain, plain_labels
 from fsic.runtime.arrays import Floats
@@ -135,14 +134,3 @@ def _draw_shares(ax: Axes, finding: Finding, link: str) -> None:
 
 def _dot_size(n: int) -> float:
     return float(np.clip(6000 / max(n, 1), 5, 20))
-
-
-def label_axes(ax: Axes, x: Ruler, y: Ruler) -> None:
-    for side, ruler in ((ax.xaxis, x), (ax.yaxis, y)):
-        places, labels = ruler.ticks()
-        side.set_ticks(places, [plain(label, 16) for label in labels])
-        side.set_label_text(plain(ruler.title, 60))
-    if sum(len(label.get_text()) + 2 for label in ax.get_xticklabels()) > 52:
-        plt.setp(ax.get_xticklabels(), **SLANTED)
-    ax.set(xlim=(0, 1), ylim=(0, 1))
-    ax.spines[["top", "right"]].set_visible(False)

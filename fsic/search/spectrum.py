@@ -64,6 +64,10 @@ class Spectrum(Family):
         z = np.add.reduceat(powers, filters.starts - self.lowest, axis=-1) @ filters.weights
         waves = quadratic_log_tail(z, filters.shapes, size**2 * filters.entries)
         peak = bennett(powers.max(axis=-1, keepdims=True), size / n**0.5)
+        # Rows that alternate, as in a balanced design or two copies of a table, are mixed more
+        # evenly than by chance. That shifts power to fast waves too, but is no dependence.
+        is_even = np.vecdot(ordered[..., 1:], ordered[..., :-1])[..., None] < -2 * n**0.5
+        waves, peak = (np.where(is_even, 0, logs) for logs in (waves, peak))
         z = np.stack([np.abs(sums).max(axis=-1) for sums in self._windows(ordered)], axis=-1)
         widths = self.widths.astype(np.float32)
         windows = normal_log_tail(z / np.sqrt(widths), size / np.sqrt(widths))

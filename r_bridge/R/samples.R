@@ -19,16 +19,22 @@ two_sample_test <- function(a, b, ..., names = NULL, given = NULL, strata = NULL
     strata = check_found(strata, substitute(strata), "strata"),
     groups = check_found(groups, substitute(groups), "groups")
   )
-  others <- Map(function(value, role) {
-    if (is.character(value) && length(value) <= NCOL(a)) return(list(labels = as.list(as_utf8(value))))
-    is_each <- is.list(value) && !is.data.frame(value) && is.null(base::names(value))
-    list(tables = lapply(if (is_each) value else list(value), encode, role))
-  }, Filter(Negate(is.null), others), base::names(Filter(Negate(is.null), others)))
-  options <- list(
+  others <- Filter(Negate(is.null), others)
+  data <- list(
     samples = unname(Map(encode, samples, labels)), names = as.list(labels),
-    others = if (length(others)) others, conf.level = conf.level, n.resamples = n.resamples,
-    nan.policy = nan.policy, workers = workers, progress = progress
+    others = if (length(others)) Map(encode_for_samples, others, base::names(others), NCOL(a))
+  )
+  options <- list(
+    conf.level = conf.level, n.resamples = n.resamples, nan.policy = nan.policy, workers = workers,
+    progress = progress
   )
   data.name <- paste(unlist(Map(label, typed, labels)), collapse = " and ")
-  as_htest(ask("two_sample_test", with_seed(options, seed)), data.name)
+  as_htest(ask("two_sample_test", c(data, with_seed(options, seed))), data.name)
+}
+
+# Names of the samples' columns, or values for each sample, or values for all their rows.
+encode_for_samples <- function(value, role, n.columns) {
+  if (is.character(value) && length(value) <= n.columns) return(list(labels = as.list(as_utf8(value))))
+  is_each <- is.list(value) && !is.data.frame(value) && is.null(names(value))
+  list(tables = lapply(if (is_each) value else list(value), encode, role))
 }
