@@ -4,9 +4,16 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
 from browser import Lab, jupyter_lab
 
+from benchmarks.given_problems import LINEAR, PROBLEMS, Problem
 from benchmarks.timing import ms, table
+from fsic.widgets import Explorer
+
+ROWS = 600
+HARD = ("tight curve", "fast wave", "threshold", "spread follows z", "Cauchy noise", "counts")
+NULLS = {"1 covariate": LINEAR["1 covariate"]} | {name: PROBLEMS[name] for name in HARD}
 
 OPEN = """
 import time, fsic.widgets
@@ -64,3 +71,28 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, jupyter_lab(Path(folder)) as lab:
         header = "rows | opening | handle | score, after a move | surface, after a new width"
         table("The explorer", header, (row(lab, n) for n in (2000, 10**6)))
+
+
+def played(problem: Problem, trial: int) -> tuple[float, float]:
+    """The p-value after an ascent, and the least after testing each column as well."""
+    x, y, options = problem(rng := np.random.default_rng([20, trial]), ROWS, 0)
+    explorer = Explorer(
+        {"x": x, "other": rng.normal(size=ROWS)}, y, **options, rng=trial, workers=1
+    )
+    explorer.optimize(5)
+    pvalues = [explorer.test().pvalue]
+    for name in ("x", "other"):
+        explorer.across = name
+        pvalues.append(explorer.test().pvalue)
+    return pvalues[0], min(pvalues)
+
+
+def level(trials: int = 100) -> None:
+    """False findings with ``given``: at the first look, and at any look while playing on."""
+
+    def rates(name: str) -> tuple[str, ...]:
+        pvalues = np.array([played(NULLS[name], trial) for trial in range(trials)])
+        return name, *(f"{rate:.3f}" for rate in (pvalues <= 0.05).mean(axis=0))
+
+    title = f"The explorer's level with given, at {ROWS} rows, from {trials} trials each"
+    table(title, "problem | first look | any look", map(rates, NULLS))
