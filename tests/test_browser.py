@@ -167,7 +167,7 @@ def test_a_reader_without_a_kernel_sees_what_the_author_last_saw(lab):
     lab.wait(lambda: verdict in lab.text(".fsic-still") and "Stale" not in lab.text(".fsic-still"))
     assert not lab.one(".fsic-still").is_displayed()
     picture = lab.one(".fsic-still img").get_attribute("src")
-    lab.command("docmanager:save")
+    ActionChains(lab.driver).key_down(Keys.CONTROL).send_keys("s").key_up(Keys.CONTROL).perform()
     lab.wait(lambda: picture in lab.path.read_text())
     exported = HTMLExporter().from_notebook_node(nbformat.read(lab.path, 4))[0]
     assert (escape(verdict) in exported, picture in exported) == (True, True)

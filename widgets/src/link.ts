@@ -14,9 +14,19 @@ export function connect(model: AnyModel<Traits>): [Link, Outbox, () => void] {
     busy: () => outbox.busy,
     onIdle: (listener) => outbox.onAnswer(() => outbox.busy || listener()),
     watch(names, listener) {
+      // Some hosts announce each trait of an update before they have set the next.
+      let isDue = false;
+      const soon = () => {
+        if (isDue) return;
+        isDue = true;
+        queueMicrotask(() => {
+          isDue = false;
+          listener();
+        });
+      };
       for (const name of names) {
-        model.on(`change:${name}`, listener);
-        undo.push(() => model.off(`change:${name}`, listener));
+        model.on(`change:${name}`, soon);
+        undo.push(() => model.off(`change:${name}`, soon));
       }
       listener();
     },

@@ -12,8 +12,13 @@ import type { Notebook, Traits } from "./types";
 function render({ model, el }: RenderProps<Traits>): () => void {
   const [link, outbox, close] = connect(model);
   const page = html(el, "div", "page");
-  // This keeps JupyterLab's own shortcuts off our keys.
-  page.dataset.lmSuppressShortcuts = "";
+  // JupyterLab's shortcuts must stay off our keys, but Ctrl+S must still save.
+  for (const type of ["focusin", "keydown", "keyup"]) {
+    page.addEventListener(type, (event) => {
+      const { ctrlKey, metaKey } = event as KeyboardEvent;
+      page.toggleAttribute("data-lm-suppress-shortcuts", !ctrlKey && !metaKey);
+    });
+  }
   const notebook = (model.widget_manager as { context?: Notebook } | undefined)?.context;
   showPresence(page, link, outbox, notebook);
   keepStill(page, link, outbox, notebook);

@@ -352,9 +352,18 @@ function connect(model) {
     busy: () => outbox.busy,
     onIdle: (listener) => outbox.onAnswer(() => outbox.busy || listener()),
     watch(names, listener) {
+      let isDue = false;
+      const soon = () => {
+        if (isDue) return;
+        isDue = true;
+        queueMicrotask(() => {
+          isDue = false;
+          listener();
+        });
+      };
       for (const name of names) {
-        model.on(`change:${name}`, listener);
-        undo.push(() => model.off(`change:${name}`, listener));
+        model.on(`change:${name}`, soon);
+        undo.push(() => model.off(`change:${name}`, soon));
       }
       listener();
     },
@@ -746,7 +755,12 @@ function items(list) {
 function render({ model, el }) {
   const [link, outbox, close] = connect(model);
   const page = html(el, "div", "page");
-  page.dataset.lmSuppressShortcuts = "";
+  for (const type of ["focusin", "keydown", "keyup"]) {
+    page.addEventListener(type, (event) => {
+      const { ctrlKey, metaKey } = event;
+      page.toggleAttribute("data-lm-suppress-shortcuts", !ctrlKey && !metaKey);
+    });
+  }
   const notebook = model.widget_manager?.context;
   showPresence(page, link, outbox, notebook);
   keepStill(page, link, outbox, notebook);
