@@ -29,7 +29,7 @@ def test_the_signature_spells_out_every_option(name):
     variadic = [p.name for p in parameters if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     # These go to the user's own test.
     passed_on = ["test_options"] if name in ("power", "sample_size") else []
-    assert variadic == (["more"] if name == "two_sample_test" else passed_on)
+    assert variadic == (["more"] if name in ("two_sample_test", "TwoSampleExplorer") else passed_on)
 
 
 @pytest.mark.parametrize("name", PUBLIC)

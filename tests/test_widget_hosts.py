@@ -1,12 +1,12 @@
-"""The two widgets that hold an explorer, from Python."""
+"""The widgets that are built on the explorer, from Python."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from gestures import gesture, panel, press, put
+from gestures import colour_at, gesture, panel, press, put
 
 import fsic
-from fsic.widgets import Playground, ScreenExplorer
+from fsic.widgets import Playground, ScreenExplorer, TwoSampleExplorer
 
 
 def cells(screen):
@@ -80,3 +80,23 @@ def test_namesakes_stay_apart_and_a_failure_clears_the_last_verdict(rng):
     assert "Dependence found" not in screen._still_output()["text/plain"]
     with pytest.raises(ValueError, match="not tested"):
         screen.open_pair(5)
+
+
+def test_two_samples_show_their_difference_until_its_cause_is_held_fixed(rng):
+    def sample(n, shift):
+        age, noise, pet = rng.normal(size=(3, n)) + np.c_[[shift, 0, 0]]
+        return pd.DataFrame(
+            {"pay": age + 0.5 * noise, "age": age, "pet": np.where(pet > 0, "a", "b")}
+        )
+
+    a, b = sample(500, 0), sample(400, 1)[["pet", "age", "pay"]]
+    explorer = TwoSampleExplorer(a, b, names=["new", "old"], across="pay", rng=0)
+    assert [tick[1] for tick in explorer._frame["y"]["ticks"]] == ["new", "old"]
+    assert colour_at(explorer, 0.7, 0.75) > 0.3 > -0.3 > colour_at(explorer, 0.7, 0.25)
+    assert explorer.test().hypothesis == fsic.two_sample_test(a, b, rng=0).hypothesis
+    assert panel(explorer, "verdict")["text"].endswith("Difference found")
+    explorer.held = ["age"]
+    explorer.test()
+    assert panel(explorer, "verdict")["text"].endswith("No difference found, given age")
+    exec(explorer.code, names := {"sample_a": a, "sample_b": b})
+    assert names["explorer"].result == explorer.result

@@ -6,6 +6,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from fsic.engine.comparison import Comparison
+from fsic.engine.result import Result
 from fsic.engine.study import Options, Outcome, study_of
 from fsic.methods.nfsic import multiscale
 from fsic.read.inspection import is_autocorrelated
@@ -64,7 +65,7 @@ def two_sample_test(
     ('age',)
     """
     options, samples = Options.among(locals()), (a, b, *more)
-    labels = _checked_names(names, len(samples))
+    labels = checked_names(names, len(samples))
     data = pooled(
         dict(zip(labels, samples, strict=True)), options.others, nan_policy, options.can_stream
     )
@@ -85,15 +86,19 @@ def two_sample_test(
                 "week or day of each row. If the rows are merely sorted, the result stands."
             )
         outcome = Outcome() if study.is_empty else multiscale(study)
-    result = study.result(METHOD, outcome, name="T")
-    hypothesis = "the samples come from one distribution"
-    hypothesis += " within each stratum" * (strata is not None)
-    hypothesis += ", while a group's rows may be related" * (groups is not None)
-    result = replace(result, hypothesis="given the covariates, " * (given is not None) + hypothesis)
-    return Comparison(**vars(result), sizes=tuple(data.sizes.items()))
+    return compared(study.result(METHOD, outcome, name="T"), data.sizes, options)
 
 
-def _checked_names(names: Sequence[str] | None, count: int) -> list[str]:
+def compared(result: Result, sizes: dict[str, int], options: Options) -> Comparison:
+    """A test of the pooled rows against their sample, in the words of a comparison."""
+    hypothesis = "given the covariates, " * bool(result.given_names)
+    hypothesis += "the samples come from one distribution"
+    hypothesis += " within each stratum" * (options.strata is not None)
+    hypothesis += ", while a group's rows may be related" * (options.groups is not None)
+    return Comparison(**vars(replace(result, hypothesis=hypothesis)), sizes=tuple(sizes.items()))
+
+
+def checked_names(names: Sequence[str] | None, count: int) -> list[str]:
     if names is None:
         is_few = count <= len(ascii_lowercase)
         return list(ascii_lowercase[:count]) if is_few else [str(k + 1) for k in range(count)]

@@ -1,4 +1,4 @@
-"""Jupyter widgets: tune test locations by hand, play with synthetic problems, browse a screen."""
+"""Notebook widgets: tune test locations, compare samples, browse a screen, play with problems."""
 
 from fsic.runtime.checks import needs_extra
 
@@ -6,5 +6,6 @@ with needs_extra("widgets", "fsic.widgets"):
     from fsic.widgets.explorer import Explorer
     from fsic.widgets.playground import Playground
     from fsic.widgets.screen import ScreenExplorer
+    from fsic.widgets.two_sample import TwoSampleExplorer
 
-__all__ = ["Explorer", "Playground", "ScreenExplorer"]
+__all__ = ["Explorer", "Playground", "ScreenExplorer", "TwoSampleExplorer"]

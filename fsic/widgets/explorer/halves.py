@@ -1,7 +1,7 @@
 """One split into training and held-out rows, which serves whatever columns are held fixed."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from fsic.runtime.checks import silenced
 #: The map and the score use at most this many training rows, so they keep up with a drag.
 MAX_ROWS = 20_000
 X, Y, GIVEN = range(3)
-#: The options that hold for any of the rows.
-PASSED = ("n_resamples", "serial", "lags", "period", "workers", "progress")
+#: With columns held fixed: the positions of those of x and of y to test, if not all the others.
+Used: TypeAlias = list[list[int]] | None
 
 
 class Halves:
@@ -58,38 +58,30 @@ class Halves:
         return tuple(name for name in self.columns if name in held)
 
     def training(self, held: tuple[str, ...]) -> Study:
-        return self._half(self._training, held, 0)
+        return self._half(self._training, held, 0, None)
 
-    def held_out(self, held: tuple[str, ...], purpose: int) -> Study:
+    def held_out(self, held: tuple[str, ...], purpose: int, used: Used = None) -> Study:
         """The same ``purpose`` gets the same random numbers."""
-        return self._half(self._held_out, held, purpose)
+        return self._half(self._held_out, held, purpose, used)
 
-    def held_out_arguments(self, held: tuple[str, ...]) -> tuple[Table, Table, dict[str, Any]]:
-        return self._arguments(self.rows.take(self._held_out), held)
-
-    def _half(self, rows: Indices, held: tuple[str, ...], purpose: int) -> Study:
-        study = self._study(self.rows.take(rows), held) if held else self.whole.take(rows)
+    def _half(self, rows: Indices, held: tuple[str, ...], purpose: int, used: Used) -> Study:
+        study = self._study(self.rows.take(rows), held, used) if held else self.whole.take(rows)
         return replace(study, rng=np.random.default_rng([self.options.seed, purpose]))
 
-    def _study(self, rows: Sample, held: tuple[str, ...]) -> Study:
-        x, y, options = self._arguments(rows, held)
-        # The first study has warned of all that there is to warn of.
-        with silenced(), study_of(x, y, Options(**options)) as study:
-            return replace(study, whole=replace(study.whole, n_dropped=rows.n_dropped))
-
-    def _arguments(
-        self, rows: Sample, held: tuple[str, ...]
-    ) -> tuple[Table, Table, dict[str, Any]]:
-        """Those of a test of rows that have been read, with these columns moved to ``given``."""
+    def _study(self, rows: Sample, held: tuple[str, ...], used: Used = None) -> Study:
+        """A study of rows that have been read, with these columns moved to ``given``."""
         tables, sides = [rows.x, rows.y, rows.others.get("given", rows.x)], []
         for k, table in enumerate(tables[:GIVEN]):
-            table = table.select(c for c in table.columns if self.name(k, c) not in held)
+            free = [c for c in table.columns if self.name(k, c) not in held]
+            table = table.select(c for c in free if used is None or c.position in used[k])
             gaps = {c.position: ~rows.present[k] for c in table.columns} if rows.present else {}
             sides.append(replace(table, missing=gaps))
         given = [tables[k].only(column) for k, column in map(self.columns.__getitem__, held)]
-        options = {name: getattr(self.options, name) for name in PASSED}
-        options |= {**rows.others, "given": _joined(given) if held else None}
-        return sides[X], sides[Y], options | {"rng": self.options.seed, "nan_policy": "omit"}
+        others: dict[str, Any] = {**rows.others, "given": _joined(given) if held else None}
+        options = replace(self.options, rng=self.options.seed, nan_policy="omit", **others)
+        # The first study has warned of all that there is to warn of.
+        with silenced(), study_of(sides[X], sides[Y], options) as study:
+            return replace(study, whole=replace(study.whole, n_dropped=rows.n_dropped))
 
 
 def _joined(singles: list[Table]) -> Table:

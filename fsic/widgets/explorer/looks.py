@@ -1,15 +1,15 @@
 """Tests on the held-out rows that keep their level however often one looks."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 
 from fsic.engine.driver import MultiscaleTest
 from fsic.engine.result import Result
-from fsic.methods.nfsic import METHODS, nfsic_test
+from fsic.engine.study import Outcome
+from fsic.methods.nfsic import METHODS, multiscale
 from fsic.methods.optimized import held_out_test
-from fsic.runtime.checks import silenced
 from fsic.widgets.explorer.halves import Halves
 from fsic.widgets.explorer.state import State
 from fsic.widgets.explorer.training import Training
@@ -29,8 +29,14 @@ class Looks:
     columns held fixed is a hypothesis of its own, with its own α and its own such test.
     """
 
-    def __init__(self, halves: Halves, record: Iterable[str], screened: float | None) -> None:
-        self._halves, self._screened = halves, screened
+    def __init__(
+        self,
+        halves: Halves,
+        record: Iterable[str],
+        screened: float | None,
+        worded: Callable[[Result], Result],
+    ) -> None:
+        self._halves, self._screened, self._worded = halves, screened, worded
         #: Each look in turn, as "hypothesis-state" in digests, which the explorer's code carries.
         self.record = list(record)
         if isinstance(record, str) or not all(isinstance(look, str) for look in self.record):
@@ -54,7 +60,8 @@ class Looks:
         if (key := self._key(training, state)) not in self._results:
             result = self._adjusted(state) if state.held else self._plain(training, state)
             self.record += [] if key in self.record else [key]
-            self._results[key] = self._corrected(result, state.held, self.record.index(key))
+            result = self._corrected(result, state.held, self.record.index(key))
+            self._results[key] = self._worded(result)
         return self._results[key]
 
     def _key(self, training: Training, state: State) -> str:
@@ -76,13 +83,10 @@ class Looks:
         Kernels at fixed locations cannot follow x and y as the covariates move them, and an ascent
         would seek out the bias that this leaves.
         """
-        x, y, options = self._halves.held_out_arguments(state.held)
-        x, y = (
-            table.select(c for c in table.columns if c.position in used)
-            for table, used in zip((x, y), _positions(state), strict=True)
-        )
-        with silenced():
-            result = nfsic_test(x, y, **options)
+        study = self._halves.held_out(state.held, purpose=1, used=_positions(state))
+        with study.workers:
+            outcome = Outcome() if study.is_empty else multiscale(study)
+        result = study.result(METHODS["multiscale"], outcome, name="T")
         return replace(result, n=result.n + (n := self._halves.n_training), n_training=n)
 
     def _corrected(self, result: Result, held: tuple[str, ...], index: int) -> Result:

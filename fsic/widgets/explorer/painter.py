@@ -15,11 +15,11 @@ from fsic.widgets.explorer.training import Training
 
 MAX_DOTS, SHARP_PIXELS, LABEL_CHARACTERS = 2500, 384, 20
 MEANINGS = {
-    "witness": "Red: more rows than independence predicts. Blue: fewer.",
+    "witness": "Red: more rows than {} predicts. Blue: fewer.",
     "nfsic": "The score that one location would get here.",
     "together": "The score as the selected location moves and the others stay.",
     "joint": "How many rows lie near here.",
-    "product": "How many rows independence predicts near here.",
+    "product": "How many rows {} predicts near here.",
     "variance": "How noisy the witness is here.",
 }
 
@@ -88,7 +88,7 @@ class Painter:
             ruler.scatter(table.values(side.column), rng)[rows]
             for ruler, table, side in zip(rulers, training.tables, state.sides, strict=True)
         ]
-        meaning = MEANINGS[view.surface]
+        meaning = MEANINGS[view.surface].format(training.null)
         if view.sliced:
             names = tuple(column.name for side in state.sides for column in side.off_map)
             meaning += f" Only rows near location {view.selected + 1} in {listed(names)} count."

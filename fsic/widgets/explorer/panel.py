@@ -81,7 +81,7 @@ def verdict(result: Result | None, stale: bool, n_held_out: int) -> list[Control
     if result is None:
         advice = f"A score that you tune is no evidence. Test uses {n_held_out:,} held-out rows."
         return [text("source", advice)]
-    finding = "Dependence found" if result.pvalue <= LEVEL else "No dependence found"
+    finding = f"{'' if result.pvalue <= LEVEL else 'no '}{result.link} found".capitalize()
     if result.given_names:
         finding += f", given {listed(result.given_names)}"
     source = "Corrected"

@@ -17,6 +17,7 @@ class Call(NamedTuple):
     data: dict[str, str]
     function: str = "fsic.widgets.Explorer"
     before: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
 
 
 def described(table: Table) -> str:
@@ -36,7 +37,8 @@ def code(
 
     lines = [line(name, name, meaning) for name, meaning in call.data.items()]
     lines += [line(f"{name}={name}", name, described(others[name])) for name in options.others]
-    unsaid = {"rng", "workers", "progress", *options.others}
+    lines += [f"    {keyword}," for keyword in call.keywords]
+    unsaid = {"rng", "workers", "progress", "compares_samples", *options.others}
     for option in fields(options):
         value = getattr(options, option.name)
         if option.init and option.name not in unsaid and repr(value) != repr(option.default):

@@ -34,6 +34,8 @@ class Training:
             raise ValueError(
                 "x or y is constant in the training rows, so there is nothing to explore."
             )
+        #: What predicts the rows, in a sentence.
+        self.null = "one shared distribution" if study.options.compares_samples else "independence"
         #: The columns that the pickers offer.
         self.choices = sample.x.columns, sample.y.columns
         with study.workers as workers:

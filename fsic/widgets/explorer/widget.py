@@ -83,6 +83,7 @@ class Explorer(Page):
     #: While the state is being written into the traits, a change in them is no edit.
     _is_writing = False
     _call: source.Call | None = None
+    _compares_samples = False
 
     def __init__(
         self,
@@ -118,12 +119,13 @@ class Explorer(Page):
         check_choice("surface", surface, SURFACES)
         check_count("n_locations", n_locations, most=MAX_LOCATIONS)
         check_fraction("train_fraction", train_fraction)
-        halves = Halves(x, y, Options.among(locals()), train_fraction)
+        options = Options.among(locals(), compares_samples=self._compares_samples)
+        halves = Halves(x, y, options, train_fraction)
         session = Session(
             halves, halves.names(GIVEN) if held is None else held, n_locations, kernel
         )
         self._session, self._painters = session, cache(Painter)
-        self._looks = Looks(halves, () if looks is None else looks, screened_pvalue)
+        self._looks = Looks(halves, () if looks is None else looks, screened_pvalue, self._worded)
         self._own = {"train_fraction": train_fraction, "screened_pvalue": screened_pvalue}
         if locations is not None:
             session.commit(edits.placed(session.training, session.state, locations))
@@ -186,6 +188,9 @@ class Explorer(Page):
     @property
     def _view(self) -> View:
         return View(self.surface, self.selected, self.sliced)
+
+    def _worded(self, result: Result) -> Result:
+        return result
 
     def _act(self, gesture: Gesture) -> None:
         if gesture.get("name") == "test":
