@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from fsic.engine.covariates import TooFewRowsError
@@ -22,6 +23,8 @@ from fsic.runtime.checks import DataWarning, warn
 STAGES = ((32, 0.15), (256, 0.07), (2048, 0.0))
 #: Warnings are caught for the whole process, and pgmpy tests on several threads.
 _one_at_a_time = threading.Lock()
+#: For a caller that can keep nothing between its tests, as in R: the latest table's models.
+kept_models = lru_cache(maxsize=1)(Models)
 
 
 class ConditionalTests:

@@ -15,7 +15,7 @@ MIN_ROWS, ROWS_PER_PARAMETER = 30, 3
 MAX_PARAMETERS = 1000
 #: With fewer rows than this, numbers of few values count as categories do.
 FEW_ROWS = 100
-GLANCE = 1000
+GLANCE = 100
 
 
 class TooFewRowsError(ValueError):

@@ -106,6 +106,14 @@ def _select(x: Any, **arguments: Any) -> dict[str, Any]:
     }
 
 
+def _conditional(data: Any, **options: Any) -> float:
+    """Of the first two columns, given the others."""
+    from fsic.analyses.conditional import ConditionalTests, kept_models  # loads SciPy
+
+    tests = ConditionalTests(data, kept_models(data.n), **options)
+    return tests.pvalue(0, 1, range(2, len(data.columns)))
+
+
 def _matrix(first: Any, second: Any, effects: Any, pvalues: Any, missed: Any) -> dict[str, Any]:
     from fsic.plots.screen import pair_matrix
     from fsic.plots.text import shortened
@@ -159,6 +167,7 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "two_sample_test": _compare,
     "screen": _screen,
     "select": _select,
+    "conditional": _conditional,
     "matrix": _matrix,
     "simulate": _simulate,
     "power": partial(_plan, fsic.power),

@@ -74,8 +74,8 @@ class MeanSearch(Search):
             self.interacting |= set(self._busiest(self.fit))
         steps = sum(df for term, df in dfs if any(factor.is_step for factor in term))
         #: The degrees of freedom of terms that only approximate what they stand for. They miss
-        #: more the more covariates they span, and a step counts twice for its threshold.
-        self.rough_df = curved * max(len(self.interacting), 2) / 2.5 + 2 * steps
+        #: more the more covariates they span, and a step counts thrice for its threshold.
+        self.rough_df = curved * (1 + max(len(self.interacting), 2)) / 3.75 + 3 * steps
 
     def _indices(self, fit: Ridge, count: int) -> list[Covariate]:
         """The first so many principal components of the fitted values, as covariates."""
