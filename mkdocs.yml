@@ -6,6 +6,7 @@ nav:
   - Findings: findings.md
   - Recipes: recipes.md
   - Covariates: covariates.md
+  - Comparing samples: samples.md
   - Selecting columns: selection.md
   - Jupyter: jupyter.md
   - R: r.md

@@ -4,8 +4,8 @@ import sys
 import warnings
 from importlib import import_module
 
-QUICK = ("statistic", "default", "functions", "screening", "explorer", "r_routes")
-SLOW = ("devices", "scale", "accuracy", "designs", "given", "selection")
+QUICK = ("statistic", "default", "functions", "screening", "samples", "explorer", "r_routes")
+SLOW = ("devices", "scale", "accuracy", "findings", "designs", "given", "selection")
 
 warnings.simplefilter("ignore")
 if __name__ == "__main__":

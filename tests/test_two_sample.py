@@ -69,7 +69,7 @@ def test_new_levels_and_missing_values_are_named(rng):
     assert set(result.x_columns) == {"plan", "income"}
     assert result.changes == (
         "income is missing in {} of a and {} of b".format(*shares),
-        "plan trial is new in b (30 rows of b)",
+        "plan trial is new in b (30 rows)",
     )
     assert all(change in repr(result) for change in result.changes)
     assert fsic.two_sample_test(a, b.assign(plan=None, income=None), **QUICK).pvalue < 1e-10
@@ -128,7 +128,7 @@ def test_streams(rng, source, monkeypatch):
     b.loc[:19, "plan"] = "trial"
     result = fsic.two_sample_test(large, b, **QUICK, given="age" if source == "dask" else None)
     assert (result.n, result.x_columns) == (143_000, ("plan",))
-    assert result.changes == ("plan trial is new in b (20 rows of b)",)
+    assert result.changes == ("plan trial is new in b (20 rows)",)
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,24 @@ from fsic.runtime.arrays import Floats, Indices, Mask, midranks
 POOLED = -1
 #: A number counts as continuous if no value has more than this share of the rows.
 MAX_TIED = 0.15
+
+
+class Key(NamedTuple):
+    """All that a column's partitions depend on. Keys recur in a screen, so those are kept."""
+
+    shares: bytes
+    is_category: bool
+    gap: int | None
+
+    @lru_cache(maxsize=1024)  # noqa: B019
+    def edges(self, count: int) -> Indices:
+        """Of at most ``count`` runs of bins, which narrow in the tails as Lloyd and Max's do."""
+        shares = np.frombuffer(self.shares)
+        if self.is_category or len(shares) <= count:
+            return np.append(np.arange(min(count, len(shares))), len(shares))
+        quantiles = np.sin(np.arange(count + 1) * (np.pi / 2 / count)) ** 2
+        edges = np.append(0, midranks(shares).searchsorted(quantiles[1:]))
+        return np.union1d(edges, [0] if self.gap is None else [self.gap, self.gap + 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +97,14 @@ class Binned:
         return len(self.counts)
 
     @property
+    def has_order(self) -> bool:
+        return not self.column.is_category or self.size == 2
+
+    @cached_property
+    def entropy(self) -> float:
+        return float(-self.shares @ np.log(self.shares + 1e-300))
+
+    @cached_property
     def is_continuous(self) -> bool:
         return not self.column.is_category and bool(self.shares.max() <= MAX_TIED)
 
@@ -97,6 +123,10 @@ class Binned:
         scores -= self.shares @ scores
         return np.asarray(scores / (np.sqrt(self.shares @ scores**2) or 1.0))
 
+    @cached_property
+    def key(self) -> Key:
+        return Key(self.shares.tobytes(), self.column.is_category, self.gap)
+
     def parts(self, count: int) -> Indices:
         """For each bin, which of about ``count`` equally full parts it is in."""
         if self.column.is_category or self.size <= count:
@@ -104,13 +134,7 @@ class Binned:
         return np.unique((count * self.ranks).astype(int), return_inverse=True)[1]
 
     def edges(self, count: int) -> Indices:
-        """Of at most ``count`` runs of bins, which narrow in the tails as Lloyd and Max's do."""
-        if self.column.is_category or self.size <= count:
-            return np.append(np.arange(min(count, self.size)), self.size)
-        quantiles = np.sin(np.arange(count + 1) * (np.pi / 2 / count)) ** 2
-        edges = self.ranks.searchsorted(quantiles)
-        edges = np.append(0, edges[1:][edges[1:] > edges[:-1]])
-        return edges if self.gap is None else np.union1d(edges, [self.gap, self.gap + 1])
+        return self.key.edges(count)
 
     def merged(self, edges: Indices) -> Self:
         """With each run of bins as one."""

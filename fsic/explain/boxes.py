@@ -151,7 +151,12 @@ class Search:
             counts = self.rows.counts(x.cut(), y.cut())
             is_box = _is_face(x.binned, *grids.x[:2])[grids.i]
             is_box &= _is_face(y.binned, *grids.y[:2])[grids.j]
-            found.append((x, y, grids, Counts(*map(grids.cells, counts)), is_box))
+            if self.rows.held:
+                expected = grids.cells(counts.expected)
+            else:  # it is an outer product
+                across, up = counts.expected.sum(axis=1), counts.expected.sum(axis=0)
+                expected = grids.products(across, up / (up.sum() or 1))
+            found.append((x, y, grids, Counts(grids.cells(counts.observed), expected), is_box))
         return found
 
     def _starts(self, columns: Columns) -> Iterator[_Start]:

@@ -39,5 +39,6 @@ def changes_in(binned: Binned, rows: Observations) -> Iterator[str]:
                 is_level & (observed[:, other] == 0) & (expected[:, other] >= MIN_EXPECTED)
             )
             for j in only[observed[only, own] > 0][:MAX_LEVELS]:
+                where = f" in {names[0]}" * (own == 0)
                 level, count = column.format(binned.ends[0, j]), observed[j, own]
-                yield f"{column.name} {level} {words} ({count:,.0f} rows of {names[own]})"
+                yield f"{column.name} {level} {words} ({count:,.0f} rows{where})"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fsic.explain.binned import Binned
-from fsic.explain.information import Effect, effect_of
+from fsic.explain.information import FOUND, Effect, effect_of, may_be_normal, normal_effect
 from fsic.explain.observations import Cut, Observations, indicators
 from fsic.runtime.arrays import Features, Floats, Rows, batches
 
@@ -16,6 +16,10 @@ def effect_between(
     x: Binned, y: Binned, rows: Observations, pvalue: float, fitted_df: float = 0
 ) -> Effect:
     """x and y are columns of the ``rows``, or summaries of them with ``fitted_df`` parameters."""
+    if rows.held is None and rows.units is None and pvalue > FOUND and may_be_normal(x, y):
+        # Most of a screen's pairs end here, and are spared the grids.
+        r = np.average(x.scores[x.codes] * y.scores[y.codes], weights=rows.weights)
+        return normal_effect(x, y, float(r), rows.n, pvalue, fitted_df)
     if rows.held is None:
         table = rows.counts(Cut.by(x), Cut.by(y)).observed
     else:

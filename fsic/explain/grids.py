@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fsic.explain.binned import Binned
+from fsic.explain.binned import Binned, Key
 from fsic.runtime.arrays import Floats, Indices, ranges
 
 #: A grid may have so many cells for each row, within these limits.
@@ -20,18 +20,19 @@ class Runs(NamedTuple):
     sizes: tuple[int, ...]
 
     @classmethod
-    def of(cls, column: Binned, least: int, most: float) -> Self:
-        found = [column.edges(count := least)]
-        while count < min(column.size, most):
+    @lru_cache(maxsize=1024)
+    def of(cls, column: Key, least: int, most: float) -> Self:
+        found, size = [column.edges(count := least)], len(np.frombuffer(column.shares))
+        while count < min(size, most):
             edges = column.edges(count := 2 * count)
-            if len(edges) > 1.3 * len(found[-1]) or count >= column.size:
+            if len(edges) > 1.3 * len(found[-1]) or count >= size:
                 found.append(edges)
         starts, stops = (np.concatenate([e[k : len(e) - 1 + k] for e in found]) for k in (0, 1))
         return cls(starts, stops, tuple(len(edges) - 1 for edges in found))
 
     def sums(self, values: Floats) -> Floats:
         """Of a value for each bin, over each run."""
-        totals = np.append(0, values.cumsum())
+        totals = np.concatenate([[0], values.cumsum()])
         return np.asarray(totals[self.stops] - totals[self.starts])
 
     def by_partition(self, values: Floats) -> Floats:
@@ -58,20 +59,23 @@ class Grids(NamedTuple):
         if n and x.column.is_category and y.column.is_category:  # merged levels can hide anything
             most = max(most, min(x.size * y.size, MAX_CELLS))
         across, up = (
-            Runs.of(x, least, most / min(y.size, 4)),
-            Runs.of(y, least, most / min(x.size, 4)),
+            Runs.of(x.key, least, most / min(y.size, 4)),
+            Runs.of(y.key, least, most / min(x.size, 4)),
         )
         return cls(across, up, *_layout(across.sizes, up.sizes, most))
 
     def cells(self, table: Floats) -> Floats:
         """The sum of a bins × bins table in each cell."""
-        totals = np.zeros(np.add(table.shape, 1))
+        totals = np.zeros((len(table) + 1, width := table.shape[1] + 1))
         np.cumsum(table.cumsum(axis=1), axis=0, out=totals[1:, 1:])
-        bands = totals[self.x.stops] - totals[self.x.starts]
-        rows = self.i * bands.shape[1]
-        return np.asarray(
-            bands.take(rows + self.y.stops[self.j]) - bands.take(rows + self.y.starts[self.j])
-        )
+        top, bottom = (ends[self.i] * width for ends in (self.x.starts, self.x.stops))
+        left, right = (ends[self.j] for ends in (self.y.starts, self.y.stops))
+        inner = totals.take(bottom + right) - totals.take(bottom + left)
+        return np.asarray(inner - totals.take(top + right) + totals.take(top + left))
+
+    def products(self, x: Floats, y: Floats) -> Floats:
+        """The same for the outer product of a value for each bin of x and of y."""
+        return np.asarray(self.x.sums(x)[self.i] * self.y.sums(y)[self.j])
 
     def by_grid(self, values: Floats) -> Floats:
         """The sum over each grid of a value for each cell."""

@@ -7,6 +7,7 @@ they could share. It equals |r| for normal data, and weighs a pattern by its sha
 """
 
 from functools import cache
+from math import expm1, hypot, log1p
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ HURDLE = 2.5
 FREE_DF = 6
 #: Grids that n rows can fill miss up to about this share of a curve's information, times √n.
 MISSED = 3.5
+#: Where no grid is tried, the interval allows for the noise of one of 8 × 8 cells.
+UNSEEN_DF = 49
 
 
 class Estimate(NamedTuple):
@@ -43,9 +46,7 @@ class Estimate(NamedTuple):
         centre, step = max(2 * n * self.information + 1, 0), z * self.dispersion**0.5
         below, above = centre - max(centre**0.5 - step, 0) ** 2, (centre**0.5 + step) ** 2 - centre
         noise = z * (2 * max(self.df - 1, 0)) ** 0.5
-        return (centre - np.hypot(below, noise)) / (2 * n), (centre + np.hypot(above, noise)) / (
-            2 * n
-        )
+        return (centre - hypot(below, noise)) / (2 * n), (centre + hypot(above, noise)) / (2 * n)
 
 
 class Effect(NamedTuple):
@@ -68,7 +69,7 @@ class Effect(NamedTuple):
 
     def direction(self, share: float, chi2: float) -> int:
         """The correlation's sign, if it has this χ² and accounts for this share of the link."""
-        explained = -np.expm1(-2 * self.best.information)
+        explained = -expm1(-2 * self.best.information)
         is_steady = self.correlation**2 > max(share * explained, chi2 / self.n)
         return int(np.sign(self.correlation)) if is_steady else 0
 
@@ -85,10 +86,10 @@ class Effect(NamedTuple):
         return min(low, self.size), max(high, self.size)
 
     def _scaled(self, information: float, retained: float = 1.0) -> float:
-        shared = -np.expm1(-2 * max(information, 0))
+        shared = -expm1(-2 * max(information, 0))
         # As in Sheppard's correction. A tight link loses less to the grid than a loose one.
         shared /= retained + (1 - retained) * shared**4
-        return float(min(1.0, shared / -np.expm1(-2 * max(self.entropy, 1e-300))) ** 0.5)
+        return float(min(1.0, shared / -expm1(-2 * max(self.entropy, 1e-300))) ** 0.5)
 
 
 def effect_of(
@@ -118,23 +119,36 @@ def effect_of(
     clearest = int(np.argmax(information - HURDLE * noise))
     free = FREE_DF * np.sqrt(2 * n * max(information[clearest], 0))
     chosen = max(refinements(clearest, free), key=lambda k: (df[k], information[k]))
-    entropy = min(_entropy(margin / n) for margin in margins)
     finer = [estimate(k) for k in refinements(chosen, 6 * df[chosen])]
-    effect = Effect(estimate(chosen), finer, n, entropy, pvalue)
-    if any(column.column.is_category and column.size > 2 for column in (x, y)):
+    effect = Effect(estimate(chosen), finer, n, min(x.entropy, y.entropy), pvalue)
+    if not (x.has_order and y.has_order):
         return effect
+    normal = normal_effect(x, y, _correlation(table / n, x.scores, y.scores), n, pvalue, fitted_df)
+    plain, found = normal.best.information + 1 / (2 * n), information[clearest]
+    is_curved = found - HURDLE * noise[clearest] - 1.5 / n > plain
+    # If the correlation cannot be what the test saw, a grid needs no further proof.
+    is_curved |= pvalue <= FOUND and found > 3 * plain
+    is_normal = may_be_normal(x, y) and not is_curved
+    return effect._replace(
+        best=(normal if is_normal else effect).best, correlation=normal.correlation
+    )
 
-    # A normal pair's information is a lower bound, with far less noise than any grid's.
-    r = _correlation(table / n, x.scores, y.scores)
-    gaussian = -0.5 * np.log1p(-r * r)
-    lead = information[clearest] - HURDLE * noise[clearest] + (fitted_df - 3) / (2 * n)
-    is_curved = lead > gaussian or (pvalue <= FOUND and information[clearest] > 3 * gaussian)
-    if (x.is_continuous or y.is_continuous) and not is_curved:
-        inflation = n / max(n - 3, 1)  # as in Fisher's interval
-        dispersion_of_r = inflation * (r * r + 1e-12) / (2 * gaussian + 1e-12)
-        unbiased = gaussian - (1 + fitted_df) / (2 * n)
-        effect = effect._replace(best=Estimate(unbiased, 1 + fitted_df, dispersion_of_r))
-    return effect._replace(correlation=r)
+
+def may_be_normal(x: Binned, y: Binned) -> bool:
+    """Whether a normal pair's information is a lower bound on theirs."""
+    return x.has_order and y.has_order and (x.is_continuous or y.is_continuous)
+
+
+def normal_effect(
+    x: Binned, y: Binned, r: float, n: float, pvalue: float, fitted_df: float
+) -> Effect:
+    """From the correlation of the normal scores, which has far less noise than any grid."""
+    square = min(r * r, 1 - 1e-9) + 1e-12
+    plain = -0.5 * log1p(-square)
+    dispersion = square / (2 * plain) * n / max(n - 3, 1)  # as in Fisher's interval
+    best = Estimate(plain - (1 + fitted_df) / (2 * n), 1 + fitted_df, dispersion)
+    unseen = best._replace(df=best.df + UNSEEN_DF)
+    return Effect(best, [unseen], n, min(x.entropy, y.entropy), pvalue, r)
 
 
 def _by_grid(
@@ -189,10 +203,4 @@ def _retained(runs: Runs, column: Binned) -> Floats:
 def _correlation(joint: Floats, a: Floats, b: Floats) -> float:
     p, q = joint.sum(axis=1), joint.sum(axis=0)
     a, b = a - p @ a, b - q @ b
-    return float(
-        np.clip(a @ joint @ b / np.sqrt((p @ a**2) * (q @ b**2) + 1e-300), -1 + 1e-9, 1 - 1e-9)
-    )
-
-
-def _entropy(shares: Floats) -> float:
-    return float(-shares @ np.log(np.maximum(shares, 1e-300)))
+    return float(a @ joint @ b / np.sqrt((p @ a**2) * (q @ b**2) + 1e-300))
