@@ -1,6 +1,24 @@
 # A formula's variables, evaluated. Unlike model.frame(), this allows several responses and any
 # column type.
 
+formula_method <- function(default) {
+  function(formula, data = NULL, subset, na.action = getOption("na.action", "na.omit"),
+           strata = NULL, groups = NULL, given = NULL, counts = NULL, ...) {
+    unevaluated <- list(
+      subset = if (!missing(subset)) substitute(subset),
+      strata = substitute(strata), groups = substitute(groups), given = substitute(given),
+      counts = substitute(counts)
+    )
+    check_found(data, substitute(data), "data")
+    if (inherits(data, "formula")) {
+      piped <- check_found(formula, substitute(formula), "data")
+      formula <- data
+      data <- piped
+    }
+    from_formula(default, unevaluated, parent.frame(), formula, data, na.action, list(...))
+  }
+}
+
 from_formula <- function(default, quoted, caller, formula, data, na.action, options) {
   if (is_counts(data)) {
     if (!is.null(quoted$counts)) fail("data is a table, which has its own counts. Leave counts out.")
@@ -44,7 +62,8 @@ from_formula <- function(default, quoted, caller, formula, data, na.action, opti
   # Only the multiscale test adjusts for covariates.
   locations <- options[["locations"]]
   adjusts <- identical(default, nfsic_test.default) && (is.null(locations) || identical(locations, "multiscale"))
-  hold_fixed <- if (adjusts || identical(default, fsic_select.default)) as_covariates else as_strata
+  adjusts <- adjusts || identical(default, fsic_select.default) || identical(default, compare_groups)
+  hold_fixed <- if (adjusts) as_covariates else as_strata
   arguments <- hold_fixed(columns[intersect(c("strata", "groups", "counts"), names(columns))], columns$given)
   result <- do.call(function(...) default(columns$x, columns$y, ...), c(arguments, options))
   result$n.dropped <- result$n.dropped + before - cases()

@@ -1,9 +1,11 @@
 # Comparing samples.
 
-two_sample_test <- function(a, b, ..., names = NULL, given = NULL, strata = NULL, groups = NULL,
-                            conf.level = 0.95, n.resamples = NULL, nan.policy = "keep", seed = NULL,
-                            workers = NULL, progress = interactive()) {
-  if (missing(b)) fail("b is missing. Pass two samples, or test x ~ group with nfsic_test().")
+two_sample_test <- function(a, ...) UseMethod("two_sample_test", formula_or(a, ...))
+
+two_sample_test.default <- function(a, b, ..., names = NULL, given = NULL, strata = NULL, groups = NULL,
+                                    conf.level = 0.95, n.resamples = NULL, nan.policy = "keep",
+                                    seed = NULL, workers = NULL, progress = interactive()) {
+  if (missing(b)) fail("b is missing. Pass two samples, or a formula such as x ~ group.")
   unknown <- Filter(nzchar, base::names(list(...)))
   if (length(unknown)) fail("There is no option '", unknown[1], "'. See ?two_sample_test.")
   samples <- list(a, b, ...)
@@ -31,6 +33,28 @@ two_sample_test <- function(a, b, ..., names = NULL, given = NULL, strata = NULL
   data.name <- paste(unlist(Map(label, typed, labels)), collapse = " and ")
   as_htest(ask("two_sample_test", c(data, with_seed(options, seed))), data.name)
 }
+
+# As in t.test(x ~ group), the variable on the right says which sample a row belongs to.
+compare_groups <- function(group, columns, given = NULL, strata = NULL, groups = NULL, counts = NULL, ...) {
+  if (length(group) != 1 || NCOL(group[[1]]) != 1) fail("The formula needs one grouping, as in a + b ~ group.")
+  if (!is.null(counts)) fail("For counted rows, write nfsic_test(a ~ group, counts = n).")
+  rows <- split(seq_along(group[[1]]), group[[1]], drop = TRUE)
+  if (length(rows) < 2 || length(rows) > length(group[[1]]) / 2) {
+    fail(
+      names(group), " has ", length(rows), " distinct values in ", length(group[[1]]), " rows, so it does ",
+      "not name samples. Write the grouping on the right, as in x ~ group."
+    )
+  }
+  by_sample <- function(values) {
+    if (!is.null(values)) unname(lapply(rows, take_subset, frame = frame_of(list(values))))
+  }
+  others <- lapply(list(given = given, strata = strata, groups = groups), by_sample)
+  result <- do.call(two_sample_test.default, c(by_sample(columns), list(names = names(rows), ...), others))
+  result$n.dropped <- result$n.dropped + sum(is.na(group[[1]]))
+  result
+}
+
+two_sample_test.formula <- formula_method(compare_groups)
 
 # Names of the samples' columns, or values for each sample, or values for all their rows.
 encode_for_samples <- function(value, role, n.columns) {

@@ -46,24 +46,6 @@ rdc_test.default <- function(x, y, n.features = 10, null = "permutation", ...) {
   run("rdc_test", x, y, c(label(substitute(x), "x"), label(substitute(y), "y")), own, ...)
 }
 
-formula_method <- function(default) {
-  function(formula, data = NULL, subset, na.action = getOption("na.action", "na.omit"),
-           strata = NULL, groups = NULL, given = NULL, counts = NULL, ...) {
-    unevaluated <- list(
-      subset = if (!missing(subset)) substitute(subset),
-      strata = substitute(strata), groups = substitute(groups), given = substitute(given),
-      counts = substitute(counts)
-    )
-    check_found(data, substitute(data), "data")
-    if (inherits(data, "formula")) {
-      piped <- check_found(formula, substitute(formula), "data")
-      formula <- data
-      data <- piped
-    }
-    from_formula(default, unevaluated, parent.frame(), formula, data, na.action, list(...))
-  }
-}
-
 nfsic_test.formula <- formula_method(nfsic_test.default)
 hsic_test.formula <- formula_method(hsic_test.default)
 nystrom_hsic_test.formula <- formula_method(nystrom_hsic_test.default)

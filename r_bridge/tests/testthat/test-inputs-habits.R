@@ -31,3 +31,17 @@ test_that("every method of p.adjust is taken", {
   }
   refused(fsic_screen(d, adjust = "ho"), "must be one of")
 })
+
+test_that("samples may be named by a formula, as in t.test", {
+  compare <- function(...) seeded(..., test = two_sample_test)
+  cars <- split(mtcars[c("mpg", "hp", "vs")], mtcars$am)
+  expected <- compare(cars[[1]], cars[[2]], given = "vs", names = c("0", "1"))
+  found <- compare(mpg + hp ~ am | vs, mtcars)
+  same(found, expected)
+  expect_equal(found$where, expected$where)
+  same(mtcars |> compare(mpg + hp ~ am | vs), expected)
+  gappy <- transform(mtcars, am = replace(am, 1:2, NA))
+  expect_equal(compare(mpg ~ am, gappy)[c("n", "n.dropped")], list(n = 30, n.dropped = 2))
+  refused(two_sample_test(am ~ mpg, mtcars), "grouping on the right")
+  refused(two_sample_test(mpg ~ am + vs, mtcars), "one grouping")
+})
