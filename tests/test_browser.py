@@ -93,6 +93,8 @@ def test_drag_optimise_test_and_hostile_names(lab):
 
     lab.press("Test")
     assert lab.one(".fsic-verdict").text.startswith("p = 0.00")
+    lab.one(".fsic-region")
+    assert "rows, against" in lab.text(".fsic-finding")
 
     before = place(lab)
     edit(lab, lambda a: a.click(lab.one(".fsic-handle")).send_keys(Keys.ARROW_RIGHT))
@@ -133,6 +135,14 @@ def test_looking_is_not_editing(lab):
             .release()
         ),
     )
+
+
+def test_a_column_is_held_fixed_and_let_go(lab):
+    score = lab.text(".fsic-score")
+    Select(lab.one("[data-name=held] select")).select_by_visible_text("other")
+    lab.wait(lambda: lab.text(".fsic-title") == f"{HOSTILE}, adjusted")
+    lab.one(".fsic-chip[aria-pressed=true]").click()
+    lab.wait(lambda: (lab.text(".fsic-title"), lab.text(".fsic-score")) == (HOSTILE, score))
 
 
 def test_a_finger_drags_and_a_double_tap_adds(lab):

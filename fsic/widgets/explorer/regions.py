@@ -59,7 +59,8 @@ def _spans(extents: Mapping[Hashable, Extent], ruler: Ruler) -> list[list[float]
         if not ruler.has_slots:
             return [np.add(ruler.place(np.array([low, high])), [-PAD, PAD]).tolist()]
         is_inside = (low <= ruler.numbers) & (ruler.numbers <= high)
-    is_inside[-1] &= not ruler.has_rest  # the slot of the rarer levels is no one level's
+    if ruler.has_rest and is_inside[:-1].sum() < len(extent):
+        return []  # no box can pick some of the rarer levels out of their slot
     runs = np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(-1, 2)
     ends, pad = ruler.places[runs - np.arange(2)], 0.5 / len(ruler.places)
     return np.add(ends, [-pad, pad]).clip(0, 1).tolist()
