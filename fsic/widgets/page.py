@@ -4,6 +4,7 @@ The page only draws. Every number, word and colour comes from Python. It holds n
 so it runs wherever anywidget does.
 """
 
+from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -113,7 +114,9 @@ class Page(anywidget.AnyWidget):
             else f'<img src="{address(part)}" alt="A plot" style="max-width: 100%">'
             for part in parts
         )
+        pictures = [b64encode(part).decode() for part in parts if isinstance(part, bytes)]
         return {
+            **({"image/png": pictures[0]} if pictures else {}),  # for exports that take no HTML
             "text/plain": "\n".join(part for part in parts if isinstance(part, str)),
             "text/html": (
                 f'<div class="fsic-still fsic-still-{self._token}" data-edition="{self._edition}">'
