@@ -59,6 +59,14 @@ def pairs(rng: Generator) -> Problem:
     return x, y + rng.normal(size=800), set(range(6))
 
 
+def differences(rng: Generator) -> Problem:
+    """Before and after, of which only the change matters; and a ring-shaped exclusive or."""
+    x = rng.normal(size=(600, 60))
+    x[:, 10:20] = x[:, :10] + 0.1 * rng.normal(size=(600, 10))
+    rings = (np.abs(x[:, 20]) > 0.67) ^ (np.abs(x[:, 21]) > 0.67)
+    return x, 7 * (x[:, 10] - x[:, 0]) + 1.5 * rings + rng.normal(size=600), {0, 10, 20, 21}
+
+
 def parity(rng: Generator) -> Problem:
     x = rng.integers(2, size=(600, 30))
     return x, (x[:, :3].sum(axis=1) + (rng.random(600) < 0.15)) % 2, set(range(3))
@@ -118,6 +126,7 @@ PROBLEMS: dict[str, Callable[[Generator], Problem]] = {
     "ten weak columns, 1,000 × 30": weak,
     "wide, 150 × 2,000": wide,
     "pairs that matter only together, with copies, 800 × 200": pairs,
+    "a difference of near twins, and a product of bends, 600 × 60": differences,
     "parity of three bits, 600 × 30": parity,
     "a wave, a tail and a spread, with copies, 1,000 × 30": spread_and_wave,
     "five classes, 1,000 × 40": classes,

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from math import log
 
 import numpy as np
 
 from fsic.analyses.plan import plan_screen
 from fsic.analyses.screen import run_screen
-from fsic.analyses.selection.proposals import Fit, Proposal, Term, WorkingModel
+from fsic.analyses.selection.model import Fit, Term, WorkingModel, columns_of
+from fsic.analyses.selection.proposals import Proposal, proposals
 from fsic.engine.study import Options
 from fsic.methods.nfsic import nfsic_test
 from fsic.read.sample import Sample
@@ -17,11 +17,11 @@ from fsic.read.table import Column, Table
 from fsic.resample.pvalue import STAGES
 from fsic.runtime.workers import Workers
 
-#: The share of alpha for terms of one, two and three columns. The rest allows for approximation.
-SHARES = {1: 1 / 2, 2: 1 / 4, 3: 1 / 8}
+#: The shares of alpha for single columns, and for each of pairs, products of two and of three.
+SINGLE_SHARE, JOINT_SHARE = 1 / 2, 1 / 8
 #: A step gives up after so many single columns have failed, or so many products.
 PATIENCE = {1: 5, 2: 2, 3: 2}
-MAX_RESAMPLES = 2**17
+MAX_SCREENED, MAX_RESAMPLES = 256, 2**17
 
 
 class Search:
@@ -40,9 +40,7 @@ class Search:
         self.alpha, self.limit, self.pool = alpha, limit, pool
         given = sample.others.get("given")
         self.given = [given.only(column) for column in given.columns] if given else []
-        self.model = WorkingModel(
-            columns, sample.y, self.given, np.random.default_rng(options.seed)
-        )
+        self.model = WorkingModel(columns, sample, self.given, np.random.default_rng(options.seed))
         self.terms: list[Term] = []
         self.tried: set[Term] = set()
         self.ousted: set[Term] = set()
@@ -59,10 +57,10 @@ class Search:
             grown = self.terms
             self._prune()
             self._swap()
-        return {j: self._pvalue(j, self.terms) for j in sorted(_columns(self.terms))}
+        return {j: self._pvalue(j, self.terms) for j in sorted(columns_of(self.terms))}
 
     def _grow(self) -> None:
-        while len(_columns(self.terms)) < self.limit:
+        while len(columns_of(self.terms)) < self.limit:
             for term in self._candidates(self.model.fit(self.terms)):
                 self.tried.add(term)
                 if self._admits(term, self.terms):
@@ -75,19 +73,21 @@ class Search:
         """A column goes if later ones have made it redundant."""
         before = None
         while before != self.terms:
-            before, threshold = self.terms, self._threshold(Term((0,)), _columns(self.terms)[1:])
-            for j in _columns(before):
-                if j in _columns(self.terms) and self._pvalue(j, self.terms, threshold) > threshold:
+            before, threshold = self.terms, self._threshold(len(columns_of(self.terms)))
+            for j in columns_of(before):
+                if (
+                    j in columns_of(self.terms)
+                    and self._pvalue(j, self.terms, threshold) > threshold
+                ):
                     self.terms = [term for term in self.terms if j not in term.columns]
 
     def _swap(self) -> None:
         """A noisy copy may have come first by chance. With the rest in place, the original wins."""
         for term in list(self.terms):
             rest = [other for other in self.terms if other != term]
-            if set(term.columns) <= set(_columns(rest)):
+            if set(term.columns) <= set(columns_of(rest)):
                 continue
-            best = islice(self.model.proposals(self.model.fit(rest), len(term.columns)), 1)
-            for _, rival in best:
+            for _, rival, _ in islice(self._proposals(self.model.fit(rest), len(term.columns)), 1):
                 is_open = rival != term and rival not in self.ousted
                 # The model may merely be blind to the first term's part, so the test has a say.
                 if is_open and self._admits(rival, rest) and not self._admits(term, [*rest, rival]):
@@ -96,7 +96,7 @@ class Search:
                     self.ousted.add(term)
 
     def _candidates(self, fit: Fit) -> Iterator[Term]:
-        selected = set(_columns(self.terms))
+        selected = set(columns_of(self.terms))
         has_room = sum(bool(term.features) for term in self.terms) < len(selected)
 
         def is_new(term: Term) -> bool:
@@ -106,42 +106,46 @@ class Search:
         for orders in ([1, 2], [3]):
             found: list[Proposal] = []
             for order in orders:
-                # A product that scores less has no chance in its test.
-                least = -np.inf if order == 1 else -log(self.alpha)
-                ranked = (p for p in self.model.proposals(fit, order) if p.score > least)
-                found += islice((p for p in ranked if is_new(p.term)), PATIENCE[order])
+                ranked = (p for p in self._proposals(fit, order) if is_new(p.term))
+                found += islice(ranked, PATIENCE[order])
             yield from (proposal.term for proposal in sorted(found, reverse=True))
         yield from islice(filter(is_new, self._screened(fit)), PATIENCE[1])
 
+    def _proposals(self, fit: Fit, order: int) -> Iterator[Proposal]:
+        """Joint terms are so many that their score tests must pay for the choice among them."""
+        return (
+            p for p in proposals(self.model, fit, order) if p.pvalue <= JOINT_SHARE * self.alpha
+        )
+
     def _screened(self, fit: Fit) -> Iterator[Term]:
         """Columns related to the residual in any way, even one too fine for the working model."""
-        x = _joined(table.only(table.columns[0]).take(self.model.rows) for table in self.columns)
+        terms = [proposal.term for proposal in islice(self._proposals(fit, 1), MAX_SCREENED)]
+        x = _joined(t.only(t.columns[0]).take(self.model.rows) for t in self._tables(terms))
         residual = Table((Column(""),), fit.means[:, :1])
-        options = replace(
-            self.options, rng=self.options.seed, given=None, groups=None, progress=False
+        options = Options(
+            nan_policy="omit", rng=self.options.seed, workers=self.options.workers, progress=False
         )
         pairs, report = run_screen(plan_screen(x, residual, "holm", options))
-        return (Term((pairs[k][0],)) for k in np.flatnonzero(report["pvalue_adjusted"] <= 0.5))
+        return (terms[pairs[k][0]] for k in np.flatnonzero(report["pvalue_adjusted"] <= 0.5))
 
     def _admits(self, term: Term, terms: list[Term]) -> bool:
         """Whether y depends on each column that the term adds, given all the others."""
-        selected = _columns(terms)
-        threshold = self._threshold(term, selected)
+        selected = columns_of(terms)
+        threshold = self._threshold(len(selected) + 1)
         new = [j for j in term.columns if j not in selected]
         return len(selected) + len(new) <= self.limit and all(
             self._pvalue(j, [*terms, term], threshold, 1.0) <= threshold for j in new
         )
 
-    def _threshold(self, term: Term, selected: list[int]) -> float:
+    def _threshold(self, size: int) -> float:
         """Bonferroni's for the first column; then it rises as Benjamini and Hochberg's does."""
-        share = SHARES[len(term.columns)] * (len(selected) + 1) / self.model.count(term, selected)
-        return self.alpha * min(share, 1 / 2)
+        return SINGLE_SHARE * self.alpha * size / len(self.columns)
 
     def _pvalue(
         self, j: int, terms: list[Term], threshold: float = 1.0, untestable: float | None = None
     ) -> float:
         """Of the hypothesis that y is independent of column j, given the terms' other columns."""
-        others = [Term((k,)) for k in sorted(_columns(terms)) if k != j]
+        others = [Term((k,)) for k in sorted(columns_of(terms)) if k != j]
         products = [term for term in terms if term.features]
         if (key := (j, frozenset(others + products))) not in self._pvalues:
             x = self._tables([Term((j,)), *(term for term in products if j in term.columns)])
@@ -179,11 +183,6 @@ class Search:
             else self.columns[term.columns[0]]
             for term in terms
         ]
-
-
-def _columns(terms: Iterable[Term]) -> list[int]:
-    """In the order in which they came."""
-    return list(dict.fromkeys(j for term in terms for j in term.columns))
 
 
 def _joined(tables: Iterable[Table]) -> Table:
