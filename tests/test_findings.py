@@ -135,7 +135,7 @@ def every_kind(rng, n):
             .round("us")
             .tz_localize("Asia/Tokyo"),
             "day": (start + pd.to_timedelta((30 * z[7]).round(), "D")).date,
-            "wait": pd.to_timedelta((z[8] * 1e4).round(), "s"),
+            "wait": pd.to_timedelta(z[8].round(2), "h"),
             "grade": pd.cut(z[9], 5, labels=list("edcba")),
             "band": pd.Categorical(pd.qcut(z[10], 6), ordered=False),
             "code": pd.Categorical((2 * z[11]).round().astype(int)),

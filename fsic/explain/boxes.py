@@ -120,7 +120,11 @@ class Search:
                 return
             if not any(map(start.repeats, found)):
                 box, tries = self._improved(start, sign), tries + 1
-                if not any(map(box.repeats, found)):
+                # The search's own expected counts are rough where a regression gives them.
+                is_right = (
+                    not self.rows.held or sign * np.subtract(*box.counts(self.rows)).item() > 1e-6
+                )
+                if is_right and not any(map(box.repeats, found)):
                     found.append(box)
                     yield box
 
@@ -203,7 +207,7 @@ class Search:
             )
             if (
                 rest
-                and fit(sums @ bins[:, None]) < fit(sums.sum(axis=1, keepdims=True)) + COLUMN_GAIN
+                and fit(sums @ bins[:, None]) <= fit(sums.sum(axis=1, keepdims=True)) + COLUMN_GAIN
             ):
                 moved |= faces.pop(j, None) is not None
             elif j not in faces or not np.array_equal(bins, faces[j]):
@@ -219,7 +223,8 @@ class Search:
         means = np.array([expected, size - expected, total - expected]) + floor
         fits = np.sqrt(2 * _deviance(np.maximum(cells, 0), means).sum(axis=0))
         fits -= _allowance(means[0], self.rows.n)
-        return np.where(sign * (observed - expected) > 1e-6, fits, -np.inf)
+        is_box = (sign * (observed - expected) > 1e-6) & (size < self.rows.n)
+        return np.where(is_box, fits, -np.inf)
 
 
 def _is_face(column: Binned, starts: Indices, stops: Indices) -> Mask:

@@ -134,12 +134,12 @@ def _end(column: Column, number: Any, beyond: Any, slack: float, way: int) -> tu
     is_time = column.kind in ("time", "duration")
     exact = Decimal(number.item()) + Decimal(column.origin)
     room = abs(Decimal(beyond.item()) - Decimal(number.item())) if beyond is not None else np.inf
-    if is_time:  # Python's times have whole microseconds
-        exact = round(exact, 6)
-        steps = TIME_STEPS
+    rounding = ROUND_FLOOR if way < 0 else ROUND_CEILING
+    if is_time:  # Python's times have whole microseconds, which floats may just miss
+        is_whole = abs(exact - round(exact, 6)) <= 2 * np.spacing(abs(float(exact)))
+        exact, steps = exact.quantize(TIME_STEPS[-1], None if is_whole else rounding), TIME_STEPS
     else:
         steps = [Decimal(10) ** (exact.adjusted() + 1 - digits) for digits in range(1, 16)]
-    rounding = ROUND_FLOOR if way < 0 else ROUND_CEILING
     ends = ((exact / step).to_integral_value(rounding) * step for step in steps)
     allowed = min(slack, 0.99 * float(room))
     # A number that is short already, like 0.1, is left as the float that it is.
