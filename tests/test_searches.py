@@ -259,3 +259,8 @@ def test_a_link_of_rare_words_stands_out_from_chance_meetings(rng):
         "x[395]",
         "y[390]",
     )
+
+
+def test_columns_that_are_mostly_zeros_are_not_tied_by_their_order(rng):
+    samples = rng.normal(size=(20, 2, 1500)) * (rng.random((20, 2, 1500)) < 0.2)
+    assert min(fsic.nfsic_test(x, y, rng=0, workers=1).pvalue for x, y in samples) > 0.001

@@ -3,6 +3,7 @@
 Any dependence makes rows share the cells of a fine enough grid more often than chance does.
 """
 
+from dataclasses import replace
 from math import exp, expm1, lgamma
 
 import numpy as np
@@ -62,7 +63,11 @@ class Grid(Family):
 def ranks_of(side: Shuffled) -> Indices:
     """Of a single column, from 0, with ties broken at random."""
     ranks = np.empty(len(side.rows), dtype=np.int32)
-    ranks[side.order(0)] = np.arange(len(ranks), dtype=np.int32)
+    # Both sides have the rows in one order, which must not break the ties of both.
+    again = side.rng.permutation(len(ranks))
+    ranks[again[replace(side, rows=side.rows[again]).order(0)]] = np.arange(
+        len(ranks), dtype=np.int32
+    )
     return ranks
 
 
