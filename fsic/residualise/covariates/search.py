@@ -94,7 +94,7 @@ class Search:
             term: 1.0 if term in steps else NEW_TERM * basis.n
             for term in ranked
             if scores[term] >= MIN_SHARE * scores[best] - 1
-            or term in steps  # later on, cosines would hide them
+            or (term in steps and all(f.is_step for f in term))  # cosines would soon hide them
             or own.isdisjoint(factor.column for factor in term)
         }
 
