@@ -57,10 +57,12 @@ class MeanSearch(Search):
         lines = dict.fromkeys([INTERCEPT, *(t for c in self.covariates for t in c.lines)], 1.0)
         self._start = lines | dict.fromkeys(coarse, FIRST_PENALTY * basis.n)
 
-        fit = Ridge(basis, self._start, responses_of(outcomes, columns))
+        responses = responses_of(outcomes, columns)
+        if len(flexible) > 1:  # One curve of a linear index often does for the curves of all.
+            for index in self._indices(Ridge(basis, lines, responses, updates=0), 1):
+                self._start |= dict.fromkeys(index.cosines[:1], FIRST_PENALTY * basis.n)
+        fit = Ridge(basis, self._start, responses)
         fit = self._rescaled(fit, EARLY_GAIN) or fit
-        if len(flexible) > 1:
-            self._indices(Ridge(basis, lines, fit.responses, updates=0), 1)
         fit = self.grown(fit)
         if rescaled := self._rescaled(fit, LATE_GAIN):
             fit = self.grown(rescaled)

@@ -21,7 +21,7 @@ UNDERSMOOTHING = 5.0
 #: In it, lines and levels are all but unpenalised. An index could otherwise hide their leverage.
 LINE_PENALTY = 0.2
 #: Penalties for each row: on the indices there, and on the first terms of the spreads.
-INDEX_PENALTY, SPREAD_PENALTY = 0.05, 0.5
+INDEX_PENALTY, SPREAD_PENALTY = 0.15, 0.5
 #: Spreads start from the lines of so many covariates.
 SPREAD_LINES = 6
 #: A covariate is busy from so many degrees of freedom, and an octave from this share of its own.

@@ -6,7 +6,15 @@ import numpy as np
 
 from fsic.residualise.covariates.ridge import NEW_TERM, Ridge
 from fsic.residualise.covariates.steps import step_terms
-from fsic.residualise.covariates.terms import INTERCEPT, OCTAVES, Basis, Covariate, Term, cosines
+from fsic.residualise.covariates.terms import (
+    INTERCEPT,
+    OCTAVES,
+    Basis,
+    Covariate,
+    Term,
+    cosines,
+    is_box,
+)
 from fsic.runtime.arrays import Floats, batches
 
 MAX_ROUNDS = 6
@@ -18,8 +26,8 @@ MIN_SHARE = 0.75
 MIN_CANDIDATES = 12
 #: A term whose normal deviate falls short by less than this is a *hint*.
 HINT = 1.2
-#: A single function's score counts so many times, or cosines that mimic it would crowd it out.
-SIMPLE = 1.8
+#: The score of a product of lines counts so many times, or terms that mimic it would crowd it out.
+SIMPLE = 3.0
 #: About the normal deviate that a step needs.
 STEP_HURDLE = 4.0
 #: So many lines and so many other single functions are multiplied by further terms.
@@ -75,7 +83,7 @@ class Search:
         basis, graded = self.basis, [c for c in self.covariates if c.cosines]
         busiest = sorted(self.covariates, key=lambda covariate: -fit.usage[covariate.key])
         lines = [covariate.lines[-1] for covariate in busiest[:MAX_LINES] if covariate.scale]
-        singles, pairs = _singles(needed), [a + b for a, b in combinations(lines, 2)]
+        singles, pairs = _singles(basis, needed), [a + b for a, b in combinations(lines, 2)]
         reach = (REACH if is_thorough else REACH / 2.5) * (len(busiest) > 1)
         parents = [INTERCEPT, *_parents(basis, busiest, needed, reach), *singles, *pairs]
         scores = _products(basis, fit.residuals, list(dict.fromkeys(parents)))
@@ -83,8 +91,11 @@ class Search:
         self.hints = {frozenset(term): term for term in scores}
         slopes = [t for t in lines if isinstance(t[0].column, int)][: MAX_SLOPES * is_thorough]
         steps = step_terms(basis, fit, graded, [INTERCEPT, *slopes, *singles]) if graded else {}
-        scores = {t: s * (SIMPLE if _is_single(t) else 1) for t, s in scores.items() if s > 0}
-        scores |= {term: deviate - STEP_HURDLE for term, deviate in steps.items()}
+        scores = {
+            t: s * (SIMPLE if _is_plain_product(t) else 1) for t, s in scores.items() if s > 0
+        }
+        for term, deviate in steps.items():  # A change of slope is no rival to a product of lines.
+            scores[term] = min(deviate - STEP_HURDLE, np.inf if is_box(term) else 1.0)
         if not (ranked := sorted(scores, key=lambda term: -scores[term])):
             return {}
         # A strong term flatters others of its covariates, which therefore wait for the next round.
@@ -94,18 +105,18 @@ class Search:
             term: 1.0 if term in steps else NEW_TERM * basis.n
             for term in ranked
             if scores[term] >= MIN_SHARE * scores[best] - 1
-            or (term in steps and all(f.is_step for f in term))  # cosines would soon hide them
+            or (term in steps and is_box(term))  # cosines would soon hide them
             or own.isdisjoint(factor.column for factor in term)
         }
 
 
-def _is_single(term: Term) -> bool:
-    return all(factor.kind not in ("levels", "cosines", "radial") for factor in term)
+def _is_plain_product(term: Term) -> bool:
+    return len({f.column for f in term}) > 1 and all("line" in factor.kind for factor in term)
 
 
-def _singles(penalties: dict[Term, float]) -> list[Term]:
+def _singles(basis: Basis, penalties: dict[Term, float]) -> list[Term]:
     """The strongest steps and products that are one function each, and the steps within them."""
-    found = [t for t in penalties if 0 < len(t) < MAX_FACTORS and _is_single(t)]
+    found = [t for t in penalties if 0 < len(t) < MAX_FACTORS and len(basis[t]) == 1]
     found = [term for term in found if len(term) > 1 or term[0].is_step]
     found = sorted(found, key=penalties.__getitem__)[:MAX_SINGLES]
     return list(dict.fromkeys(found + [(f,) for term in found for f in term if f.is_step]))

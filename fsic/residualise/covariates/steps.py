@@ -4,7 +4,7 @@ import numpy as np
 
 from fsic.residualise.covariates.ridge import Ridge
 from fsic.residualise.covariates.scales import clipped
-from fsic.residualise.covariates.terms import Basis, Covariate, Factor, Term
+from fsic.residualise.covariates.terms import Basis, Covariate, Factor, Term, is_box
 from fsic.runtime.arrays import Floats, batches
 
 #: The χ² that a step needs: by itself, for each response, and for each factor that it multiplies.
@@ -44,8 +44,7 @@ def step_terms(
     hurdles += MIN_CHI2 + RESPONSE_CHI2 * len(residuals) + 2 * np.log(len(graded))
     # Fine cosines hide most of each jump. Where they are needed, the regression is left to judge.
     is_rough = np.array([fit.roughness[covariate.key] > ROUGH_DF for covariate in graded])
-    is_box = np.array([all(f.is_step for f in parent) for parent in parents])
-    hurdles -= ROUGH_CHI2 * (is_rough[j] & is_box[i])[sources]
+    hurdles -= ROUGH_CHI2 * (is_rough[j] & np.array([*map(is_box, parents)])[i])[sources]
 
     # Only the part of a step that the fit does not span already can add to it.
     whitened, count = fit.spanned(steps), len(sources)

@@ -178,6 +178,11 @@ def is_step(term: Term) -> bool:
     return len(term) == 1 and bool(term[0].is_step)
 
 
+def is_box(term: Term) -> bool:
+    """Whether it is the indicator of a box: a product of steps alone."""
+    return all(factor.is_step for factor in term)
+
+
 def is_curved_interaction(term: Term) -> bool:
     is_joint = len(term) > 1 or any(isinstance(f.column, Index) or f.column < 0 for f in term)
     return is_joint and any(factor.kind in ("cosines", "radial") for factor in term)
