@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from causallearn.utils.RCIT.RCIT import RCIT
 from literal import simulate
 from scipy import stats
 
@@ -16,7 +16,7 @@ from benchmarks.timing import seconds, table, versus
 
 ROWS = 500
 #: Trials under the null, with ten times the rows, and with a link.
-NULL_TRIALS, LONG_TRIALS, POWER_TRIALS = 400, 50, 100
+NULL_TRIALS, LONG_TRIALS, POWER_TRIALS = 500, 150, 100
 
 
 def rates(draw: Any, trials: int, *alphas: float, test: Any = fsic.nfsic_test) -> list[float]:
@@ -98,22 +98,17 @@ def residuals() -> None:
 
 
 def speed() -> None:
-    if not find_spec("causallearn"):
-        print("\nThe timings beside RCoT need causal-learn.")
-        return
-    from causallearn.utils.RCIT.RCIT import RCIT
-
     def times(problem: Problem, n: int, seed: int) -> tuple[float, float]:
         x, y, options = problem(np.random.default_rng(seed), n, 0)
-        ours = partial(fsic.nfsic_test, x, y, rng=0, progress=False, **options)
+        ours = partial(fsic.nfsic_test, x, y, rng=seed, workers=1, progress=False, **options)
         theirs = partial(RCIT(rcit=False).compute_pvalue, x[:, None], y[:, None], options["given"])
         return seconds(ours, 0.05), seconds(theirs, 0.05)
 
     names = ("tight curve", "threshold", "product of three")
     problems = {"linear": PROBLEMS["U-shaped link"]} | {name: PROBLEMS[name] for name in names}
     rows = (
-        [name, f"{n:,}", *versus(*np.median([times(problem, n, k) for k in range(count)], axis=0))]
-        for n, count in ((1000, 15), (100_000, 3))
+        [name, f"{n:,}", *versus(*np.mean([times(problem, n, k) for k in range(count)], axis=0))]
+        for n, count in ((1000, 20), (100_000, 3))
         for name, problem in problems.items()
     )
     table("Three covariates", "mean | rows | fsic | RCoT | ratio", rows)

@@ -34,6 +34,10 @@ def total(z: Any) -> Any:
     return z.sum(axis=0) / len(z) ** 0.5
 
 
+def tree(z: Any) -> Any:
+    return np.where(z[0] > 0.2, 1.5 * (z[1] > -0.5), -1.0 * (z[2] > 0.6)) + 1.2 * (z[3] > 0)
+
+
 def shared(
     mean: Function,
     spread: Function | float = 1.0,
@@ -115,6 +119,7 @@ PROBLEMS = {
     "threshold": shared(lambda z: 3.0 * (z[0] > 0.3) + z[1], 0.5),
     "staircase": shared(lambda z: np.floor(1.5 * z[0]), 0.3, columns=2),
     "box": shared(lambda z: 3.0 * (z[0] > -0.3) * (z[1] < 0.5), 0.5),
+    "tree of faint steps": shared(tree, 0.8, columns=4),
     "oblique threshold": shared(lambda z: 2.0 * (z[0] + z[1] > 0.4), 0.7),
     "disc": shared(lambda z: 2.0 * (z[0] ** 2 + z[1] ** 2 < 1.4), 0.7, columns=2),
     "product of three": shared(lambda z: z[0] * z[1] * z[2], 0.7),

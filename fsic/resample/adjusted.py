@@ -62,7 +62,7 @@ class AdjustedFlips(SignFlips):
     held: Covariates
 
     def scores(self, job: Job, lag: int, variances: list[Floats]) -> list[Scores]:
-        factor = self.held.adjustment.bias_allowance**-0.5
+        factor = float(self.held.adjustment.bias_allowances[0]) ** -0.5
         return [
             span._replace(standardised=span.standardised * factor, robust=span.robust * factor)
             for span in self._unbiased_scores(job, lag, variances)
@@ -119,7 +119,12 @@ class StudentisedFlips(AdjustedFlips):
 
     def _unbiased_scores(self, job: Job, lag: int, variances: list[Floats]) -> list[Scores]:
         spans, found = cast(CrossProducts, job.products).spans, []
+        adjustment = self.held.adjustment
+        # Rough spreads bias only the products of features that follow them.
+        excess = max(adjustment.bias_allowances[1] / adjustment.bias_allowances[0] - 1, 0)
+        x, y = map(adjustment.features.is_shape, (0, 1))
         for (a, b), total, variance, sums in zip(spans, *self.row_sums(spans, job), strict=True):
+            variance = variance * (1 + excess * np.outer(x[a], y[b]))
             assumed = self.n * np.outer(variances[0][a], variances[1][b])
             standardised = np.float32(total * np.sqrt(assumed / (variance + 1e-30)))[None]
             sums *= np.sqrt(assumed / (np.square(sums, dtype=float).sum(axis=0) + 1e-30))

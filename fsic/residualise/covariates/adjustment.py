@@ -1,6 +1,7 @@
 """The last regression, of every feature on the model's terms. It adds up over batches of rows."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -61,16 +62,16 @@ class Adjustment:
         #: Each side's features' means, as the design starts with the intercept.
         self.means = [(cross[0, side] / self.n).astype(np.float32) for side in sides]
 
-    @property
-    def bias_allowance(self) -> float:
-        """A factor on the variance of the observed sums.
+    @cached_property
+    def bias_allowances(self) -> Floats:
+        """Factors on the variance of the observed sums: for rough means, and for rough spreads.
 
         No basis follows a kink that runs across several covariates. What it misses is alike in x
         and y, and adds up over the rows faster than noise does.
         """
-        shared_df = min(model.rough_df for model in self.features.models)
-        excess, m = max(shared_df - HARMLESS_DF, 0), self.features.n
-        return float(1 + self.n / m * (BIAS_PER_DF * excess / m**0.25) ** 2)
+        shared_df = np.minimum(*(model.rough_df for model in self.features.models))
+        excess, m = np.maximum(shared_df - HARMLESS_DF, 0), self.features.n
+        return np.asarray(1 + self.n / m * (BIAS_PER_DF * excess / m**0.25) ** 2)
 
     def __call__(self, rows: Expansion, key: int) -> Residuals:
         """Each batch of rows needs a ``key`` of its own, which seeds its stand-ins."""

@@ -71,13 +71,17 @@ class MeanSearch(Search):
         self.fit = self._with_curved_step(fit, list(lines))
         #: Spreads, and the means of features that are not linear, often follow the fitted means.
         self.indices = self._indices(self.fit, 2)
-        dfs = self.fit.dfs.items()
-        if (curved := sum(df for term, df in dfs if is_curved_interaction(term))) > ROUGH_DF:
-            self.interacting |= set(self._busiest(self.fit))
-        steps = sum(df for term, df in dfs if any(factor.is_step for factor in term))
-        #: The degrees of freedom of terms that only approximate what they stand for. They miss
-        #: more the more covariates they span, and a step counts thrice for its threshold.
-        self.rough_df = curved * (1 + max(len(self.interacting), 2)) / 3.75 + 3 * steps
+
+    def rough_df(self, fit: Ridge) -> float:
+        """The degrees of freedom of terms that only approximate what they stand for.
+
+        They miss more the more covariates they span, and a step counts thrice for its threshold.
+        """
+        if (curved := fit.df @ [*map(is_curved_interaction, fit.terms)]) > ROUGH_DF:
+            self.interacting |= set(self.busiest(fit))
+        jumps = fit.df * np.minimum(fit.signal, 1)  # a small step only patches a curve
+        steps = jumps @ [any(factor.is_step for factor in term) for term in fit.terms]
+        return float(curved * (1 + max(len(self.interacting), 2)) / 3.75 + 3 * steps)
 
     def _indices(self, fit: Ridge, count: int) -> list[Covariate]:
         """The first so many principal components of the fitted values, as covariates."""
@@ -124,7 +128,7 @@ class MeanSearch(Search):
     def _with_curved_step(self, fit: Ridge, lines: list[Term]) -> Ridge:
         """Many rough terms may be patching up one jump, along a conic section."""
         is_joint = [len({f.column for f in t}) > 1 or is_curved_interaction(t) for t in fit.terms]
-        busy = [self.covariates[j].lines[-1] for j in self._busiest(fit)]
+        busy = [self.covariates[j].lines[-1] for j in self.busiest(fit)]
         if len(busy) < 2 or fit.df @ is_joint < ROUGH_DF:
             return fit
         fitted = standardised(fit.fitted)[(fit.fitted.var(axis=1) / fit.variance).argmax()]
@@ -151,7 +155,7 @@ class MeanSearch(Search):
 
     def _with_radial_term(self, fit: Ridge) -> Ridge:
         """Interactions too faint to be found one by one can add up to a bias. It pools them."""
-        if len(columns := self._busiest(fit)) < 2:
+        if len(columns := self.busiest(fit)) < 2:
             return fit
         # The score test of a variance component, for what the fit does not span.
         functions = self.basis[term := self.basis.radial_term(columns)]
@@ -165,7 +169,7 @@ class MeanSearch(Search):
             return fit
         return Ridge(self.basis, fit.needed() | {term: NEW_TERM * self.basis.n}, fit.responses)
 
-    def _busiest(self, fit: Ridge) -> list[int]:
+    def busiest(self, fit: Ridge) -> list[int]:
         numbers = [j for j, c in enumerate(self.basis.covariates) if c.scale and not c.is_line]
         busiest = sorted(numbers, key=lambda j: -fit.usage[j])[:MAX_BUSY]
         return sorted(j for j in busiest if fit.usage[j] > MIN_BUSY_DF)

@@ -13,6 +13,7 @@ import numpy as np
 from fsic.residualise.covariates.means import MeanSearch
 from fsic.residualise.covariates.ridge import Ridge
 from fsic.residualise.covariates.scales import Columns, Outcome, clipped, responses_of
+from fsic.residualise.covariates.search import MANY_ROWS
 from fsic.residualise.covariates.terms import INTERCEPT, Basis, Term
 from fsic.runtime.arrays import Floats
 
@@ -32,6 +33,8 @@ MIN_UNEXPLAINED, MIN_UNEXPLAINED_DISCRETE = 1e-4, 0.05
 MIN_CASES = 10
 #: Spreads come from a regression of log(|residual| + offset). The factor undoes its flattening.
 LOG_OFFSET, LOG_FACTOR = 0.3, 1.3
+#: Spreads are uneven if that regression's fitted values have this standard deviation.
+UNEVEN = 0.12
 #: A normal error's standard deviation over its mean absolute value.
 NORMAL_RATIO = 1.25
 
@@ -56,22 +59,24 @@ class Model:
         self.numbers = np.flatnonzero(~self.is_discrete)
 
         search = MeanSearch(basis, self.outcomes, columns)
-        mean, self.indices, self.interacting = search.fit, search.indices, search.interacting
-        self.rough_df = search.rough_df
+        mean, self.indices = search.fit, search.indices
         self._describe(mean)
-        #: Terms that the last regression needs if the other side has them here too.
-        self.hints = search.hints | {frozenset(term): term for term in _finer(basis, mean)}
-        sizes = np.abs(mean.residuals[self.numbers]).sum(axis=1, keepdims=True) / basis.n + 1e-9
+        hints = search.hints | {frozenset(term): term for term in _finer(basis, mean)}
+        residuals = mean.residuals[self.numbers]
+        sizes = np.abs(residuals).sum(axis=1, keepdims=True) / basis.n + 1e-9
         #: Each number's standard deviation, were its errors normal.
         self.sizes = NORMAL_RATIO * sizes * np.sqrt(mean.variance[self.numbers, None], dtype="f")
-        spread = (
-            self._spread_fit(search, mean.residuals[self.numbers] / sizes) if sizes.size else mean
-        )
-        self._means, self._spreads = (
-            mean.predictor(self.numbers),
-            spread.predictor(slice(len(sizes))),
-        )
-        self.hints |= search.hints
+        spread = self._spread_fit(search, residuals / sizes) if sizes.size else mean
+        self._means = mean.predictor(self.numbers)
+        self._spreads = spread.predictor(slice(len(sizes)))
+
+        #: Of the means, and of the spreads.
+        self.rough_df = search.rough_df(mean), search.rough_df(spread)
+        if sizes.size and basis.n > MANY_ROWS and spread.fitted.std(axis=1).max() > UNEVEN:
+            # Many rows show that the errors' shape varies too, with both their mean and spread.
+            search.interacting |= {*search.busiest(mean), *search.busiest(spread)}
+        #: Terms, and columns of z to join, that the last regression needs if both sides list them.
+        self.hints, self.interacting = hints | search.hints, search.interacting
         #: The degrees of freedom that each column of z takes.
         self.usage = np.array([mean.usage[c.key] + spread.usage[c.key] for c in basis.covariates])
         #: The terms that the last regression needs for this side.
@@ -93,7 +98,7 @@ class Model:
         fit = Ridge(basis, start, np.log(np.abs(residuals) + LOG_OFFSET))
         # Beside a tie, the size of a residual is a rough function of the mean, and no spread.
         is_tied = all(outcome.is_discrete or outcome.scale.is_tied for outcome in self.outcomes)
-        return fit if is_tied else search.grown(fit, is_thorough=False)
+        return fit if is_tied else search.grown(fit, is_thorough=basis.n > MANY_ROWS)
 
     def _undersmoothed(self, basis: Basis, mean: Ridge, spread: Ridge) -> dict[Term, float]:
         n, penalties = basis.n, {INTERCEPT: LINE_PENALTY}

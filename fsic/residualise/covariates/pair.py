@@ -12,7 +12,7 @@ from fsic.residualise.covariates.features import SideFeatures
 from fsic.residualise.covariates.model import Model
 from fsic.residualise.covariates.scales import Columns, Data, clipped
 from fsic.residualise.covariates.terms import Basis, Covariate
-from fsic.runtime.arrays import Floats, Indices
+from fsic.runtime.arrays import Floats, Indices, Mask
 
 #: So many covariates, with at most so many levels, may modify an effect; and so may each index.
 MAX_MODIFIERS, MAX_MODIFIER_LEVELS = 6, 6
@@ -78,6 +78,11 @@ class ModelFeatures:
         """Each feature's column. The modified effects come last."""
         own = self.sides[side].columns
         return np.concatenate([own, own[self.modified[side]].repeat(len(self._centres))])
+
+    def is_shape(self, side: int) -> Mask:
+        """Which features are squares or waves, whose means follow the spread."""
+        places = np.arange(len(self.columns(side)))
+        return (places >= len(self.models[side].owners)) & (places < len(self.sides[side].columns))
 
     def kernels(self, side: int, rates: Floats) -> list[list[Kernel]]:
         places = range(len(self.sides[side].columns), len(self.columns(side)))

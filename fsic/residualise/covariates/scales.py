@@ -92,7 +92,8 @@ class Scale:
         if self.is_tied:  # no smooth curve follows the scores across a tie
             return self.normal_scores(values)
         a, b, centre, width = self._johnson
-        return clipped(a + b * np.arcsinh(((values - centre) / width).astype(np.float32)), 5)
+        ratios = clipped((values - centre) / width, 1e30).astype(np.float32)
+        return clipped(a + b * np.arcsinh(ratios), 5)
 
     @cached_property
     def _johnson(self) -> tuple[float, float, float, float]:
