@@ -57,9 +57,11 @@ def _region(region: Region, columns: list[Column]) -> dict[str, Any]:
 
 
 def _number(value: Any) -> float:
-    """With times in seconds. Those from R have a zone, or are dates."""
-    if isinstance(value, dt.date):
-        value -= EPOCH if isinstance(value, dt.datetime) else EPOCH.date()
+    """With times in seconds. Those without a zone are in UTC."""
+    if isinstance(value, dt.datetime):
+        value = value.replace(tzinfo=value.tzinfo or dt.UTC) - EPOCH
+    elif isinstance(value, dt.date):
+        value -= EPOCH.date()
     return value.total_seconds() if isinstance(value, dt.timedelta) else float(value)
 
 
