@@ -22,7 +22,7 @@ STRICT = {"alpha": 0.005, "rng": 0, "workers": 1}
 
 
 @pytest.mark.parametrize(
-    "name", ["pairs", "differences", "parity", "spread_and_wave", "classes", "messy"]
+    "name", ["pairs", "parity", "spread_and_wave", "classes", "messy"]
 )
 def test_it_finds_the_relevant_columns_and_no_copy(name):
     x, y, relevant = getattr(problems, name)(np.random.default_rng(0))
@@ -39,6 +39,14 @@ def test_on_noise_it_seldom_selects_anything():
         return fsic.select(x, rng.exponential(size=80), rng=seed, workers=1).support.any()
 
     assert sum(map(selects, range(60))) <= stats.binom.isf(0.01, 60, 0.05)
+
+
+def test_a_difference_of_twins_and_a_product_of_bends():
+    x = np.random.default_rng(0).normal(size=(1000, 12))
+    x[:, 1] = x[:, 0] + x[:, 1] / 20
+    rings = (np.abs(x[:, 2]) > 0.67) ^ (np.abs(x[:, 3]) > 0.67)
+    y = 10 * (x[:, 1] - x[:, 0]) + 2 * rings + x[:, 11] / 2
+    assert np.flatnonzero(fsic.select(x[:, :11], y, **STRICT).support).tolist() == [0, 1, 2, 3]
 
 
 def test_more_columns_than_rows():
