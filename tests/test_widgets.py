@@ -65,6 +65,12 @@ def test_the_colours_describe_the_dots_that_are_shown():
     assert "Only rows near location 1 in a, of b" in explorer._legend["title"]
 
 
+def test_independent_columns_stay_faint_whatever_else_the_kernel_uses():
+    for seed in range(10):
+        explorer = Explorer(*two_links(seed), across="b", up="of a", rng=seed)
+        assert max(explorer._image["pixels"][3::4]) < 0.55 * 255
+
+
 def test_a_slice_shows_an_interaction():
     x, y = fsic.datasets.gaussian_sign(4000, rng=0)
     explorer = Explorer(x, y, locations=fsic.Locations([[1, 1]], [1], 0.6, 0.6), rng=0)

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from fsic.runtime.arrays import Floats
 
 #: The scale reaches at least so many times as far as noise does, which therefore stays faint.
-NOISE_ROOM = 2.5
+NOISE_ROOM = 2.2
 
 
 class Scale(NamedTuple):

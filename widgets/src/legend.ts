@@ -11,7 +11,7 @@ export function drawLegend(parent: HTMLElement, legend: Legend): void {
   if (legend.noise) {
     const [low, high] = legend.noise;
     const mark = html(bar, "span", "noise", "noise");
-    mark.title = "About as far as independent rows reach, anywhere on the map";
+    mark.title = "Independent rows seldom pass this, anywhere on the map";
     mark.style.cssText = `left:${100 * low}%;width:${100 * (high - low)}%`;
   }
   html(parent, "div", "meaning", legend.title);

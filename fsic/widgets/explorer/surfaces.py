@@ -12,7 +12,7 @@ from fsic.runtime.workers import Workers
 from fsic.widgets.explorer.state import State
 from fsic.widgets.explorer.training import Training
 
-CELLS, NOISE_CELLS, NOISE_DRAWS = 96, 48, 8
+CELLS, NOISE_CELLS, NOISE_DRAWS = 96, 48, 32
 #: The map fades where a sample of so many rows would leave some cells in a row empty.
 SEEN_ROWS, BLUR = 500, np.exp(-(np.linspace(-3, 3, 25) ** 2))
 SURFACES = {
@@ -41,7 +41,7 @@ class Surface(NamedTuple):
     values: Floats
     #: From 0 to 1: whether both margins have rows near each cell.
     support: Floats
-    #: The largest size that independent rows typically reach anywhere on the map.
+    #: A size that independent rows seldom pass anywhere on the map.
     noise: float | None
 
 
@@ -112,7 +112,7 @@ def _grid(training: Training, state: State, view: View, side: int) -> Floats:
 
 
 def _noise(training: Training, a: Floats, b: Floats, gamma: float) -> tuple[float, float]:
-    """How far the witness and NFSIC² typically reach on shuffled rows, on a coarser map."""
+    """What the witness and NFSIC² stay within on 9 shuffles in 10, on a coarser map."""
     rows = training.noise_rows
     a, b = (side[:: 1 + len(side) // NOISE_CELLS, rows].T for side in (a, b))
     variances = np.outer(a.var(axis=0), b.var(axis=0)) + gamma + 1e-30
@@ -124,5 +124,6 @@ def _noise(training: Training, a: Floats, b: Floats, gamma: float) -> tuple[floa
     every = slice(0, a.shape[1]), slice(0, b.shape[1])
     products = CrossProducts(a.__getitem__, b.__getitem__, [every])
     job = Job(products, peaks, np.random.default_rng(0), Workers(1))
-    witness, nfsic = np.median(training.noise_scheme.pilot(job, NOISE_DRAWS), axis=0).tolist()
+    draws = training.noise_scheme.pilot(job, NOISE_DRAWS)
+    witness, nfsic = np.quantile(draws, 0.9, axis=0).tolist()
     return witness * (len(rows) / training.sample.n) ** 0.5, nfsic
