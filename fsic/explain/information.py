@@ -24,8 +24,8 @@ HURDLE = 2.5
 FREE_DF = 6
 #: Grids that n rows can fill miss up to about this share of a curve's information, times √n.
 MISSED = 3.5
-#: Where no grid is tried, the interval allows for the noise of one of 8 × 8 cells.
-UNSEEN_DF = 49
+#: Where no grid is tried, the interval allows for the noise of one of 13 × 13 cells.
+UNSEEN_DF = 144
 
 
 class Estimate(NamedTuple):
@@ -45,8 +45,10 @@ class Estimate(NamedTuple):
         """2nI is about (√λ + ε)² + χ²(df - 1). The two errors add as in Zou and Donner (2008)."""
         centre, step = max(2 * n * self.information + 1, 0), z * self.dispersion**0.5
         below, above = centre - max(centre**0.5 - step, 0) ** 2, (centre**0.5 + step) ** 2 - centre
-        noise = z * (2 * max(self.df - 1, 0)) ** 0.5
-        return (centre - hypot(below, noise)) / (2 * n), (centre + hypot(above, noise)) / (2 * n)
+        noise = (2 * max(self.df - 1, 0)) ** 0.5
+        # A coarse grid is the best of many, and owes some of that to its noise.
+        low = centre - hypot(below, (z + self.is_coarse) * noise)
+        return low / (2 * n), (centre + hypot(above, z * noise)) / (2 * n)
 
 
 class Effect(NamedTuple):
@@ -175,7 +177,9 @@ def _by_grid(
     strength = -np.expm1(-2 * np.maximum(plain - bias, 0))
     information = plain - bias * (1 - strength**0.5 * (1 - np.minimum(in_use, 1)))
     dispersion = (square - plain**2 + 1 / n) / (2 * np.abs(plain) + 1 / n)
-    return information, 2 * n * bias, np.maximum(dispersion, 1e-3)
+    # Empty cells hide their variance, so it is taken to be no less than a normal pair's.
+    least = -np.expm1(-2 * np.abs(plain) - 1e-9) / (2 * np.abs(plain) + 1e-9)
+    return information, 2 * n * bias, np.maximum(dispersion, least) * (1 + 1 / n**0.5)
 
 
 def _poisson_gap(means: Floats) -> Floats:
