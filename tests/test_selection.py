@@ -21,9 +21,7 @@ from benchmarks import selection_problems as problems
 STRICT = {"alpha": 0.005, "rng": 0, "workers": 1}
 
 
-@pytest.mark.parametrize(
-    "name", ["pairs", "parity", "spread_and_wave", "classes", "messy"]
-)
+@pytest.mark.parametrize("name", ["pairs", "parity", "spread_and_wave", "classes", "messy"])
 def test_it_finds_the_relevant_columns_and_no_copy(name):
     x, y, relevant = getattr(problems, name)(np.random.default_rng(0))
     found = fsic.select(x, y, **STRICT)

@@ -15,6 +15,7 @@ from fsic.explain.binned import POOLED, Binned
 from fsic.explain.effect import HELD_BINS
 from fsic.explain.grids import Grids
 from fsic.explain.observations import Columns, Counts, Cut, Observations, indicators
+from fsic.explain.scan import allowance, best_levels, best_run, deviance, score
 from fsic.runtime.arrays import Floats, Indices, Mask
 
 #: The bins that a box takes of some of a side's columns, by their place among those.
@@ -24,11 +25,11 @@ Faces: TypeAlias = dict[int, Mask]
 SINGLE_STARTS = 3
 #: A side's columns also start together, in up to so many cells.
 JOINT_CELLS = 81
-MAX_LEVELS, MAX_ROUNDS, MAX_TRIES = 5, 4, 6
+MAX_ROUNDS, MAX_TRIES = 4, 6
 #: The score that the first excess needs, the first deficit, and any later box.
 FIRST_SCORES, MIN_SCORE = {1: -np.inf, -1: -0.5}, 1.5
-#: What a further column must add to a box's score; and an end that stops short of the last value.
-COLUMN_GAIN, END_GAIN = 1.0, 0.4
+#: What a further column must add to a box's score.
+COLUMN_GAIN = 1.0
 
 
 class Box(NamedTuple):
@@ -57,28 +58,6 @@ def inside(faces: Faces, columns: Columns) -> Mask:
 
 def _outside(faces: Faces, columns: Columns) -> Indices:
     return (~inside(faces, columns)).view(np.uint8)
-
-
-def score(observed: Floats, expected: Floats, n: float, sign: int) -> Floats:
-    """The Poisson deviate, less what the many boxes of that size reach by chance.
-
-    That allowance is Dümbgen and Spokoiny's (2001). Without it, single rows would win.
-    """
-    return sign * deviates(observed, expected) - _allowance(expected, n)
-
-
-def deviates(observed: Floats, expected: Floats) -> Floats:
-    """Poisson deviance residuals."""
-    return np.sqrt(2 * _deviance(observed, expected)) * np.sign(observed - expected)
-
-
-def _deviance(observed: Floats, expected: Floats) -> Floats:
-    expected = np.maximum(expected, 1e-9)
-    return np.abs(observed * np.log(observed / expected + 1e-300) - observed + expected)
-
-
-def _allowance(expected: Floats, n: float) -> Floats:
-    return np.sqrt(2 + 2 * np.abs(np.log(n / (expected + 1e-9))))
 
 
 class _Start(NamedTuple):
@@ -172,15 +151,18 @@ class Search:
                 cells, bins = Binned.joint(columns, count)
                 yield _Start(cells, dict(enumerate(bins)))
 
+    @property
+    def _floor(self) -> float:
+        """Added to all counts, since a regression may expect no rows where it merely fits badly."""
+        return 0.0 if self.rows.held is None else 0.5
+
     def _score(self, observed: Floats, expected: Floats, sign: int) -> Floats:
-        # A regression may expect no rows at all where it merely fits badly.
-        floor = 0.0 if self.rows.held is None else 0.5
-        return score(observed + floor, expected + floor, self.rows.n, sign)
+        return score(observed + self._floor, expected + self._floor, self.rows.n, sign)
 
     def _improved(self, box: Box, sign: int) -> Box:
         box = Box(dict(box.x), dict(box.y))
         for _ in range(MAX_ROUNDS):
-            if not any([self._move(box, side, sign) for side in (0, 1)]):  # noqa: C419 (both move)
+            if not self._move(box, 0, sign) | self._move(box, 1, sign):
                 break
         return box
 
@@ -202,7 +184,7 @@ class Search:
                 [np.bincount(codes, v[within], column.size) for v in (hits, chances, weights)]
             )
             fit = partial(self._fit, total=total, sign=sign)
-            bins = (_best_levels if column.column.is_category else _best_run)(
+            bins = (best_levels if column.column.is_category else best_run)(
                 column, sums, faces.get(j), fit
             )
             if (
@@ -217,12 +199,11 @@ class Search:
     def _fit(self, sums: Floats, total: float, sign: int) -> Floats:
         """Like the score, but the rows that match the box on one side alone count too."""
         observed, expected, size = sums
-        floor = 0.0 if self.rows.held is None else 0.5
         expected = np.clip(expected, 0, np.minimum(size, total))
-        cells = np.array([observed, size - observed, total - observed]) + floor
-        means = np.array([expected, size - expected, total - expected]) + floor
-        fits = np.sqrt(2 * _deviance(np.maximum(cells, 0), means).sum(axis=0))
-        fits -= _allowance(means[0], self.rows.n)
+        cells = np.array([observed, size - observed, total - observed]) + self._floor
+        means = np.array([expected, size - expected, total - expected]) + self._floor
+        fits = np.sqrt(2 * deviance(np.maximum(cells, 0), means).sum(axis=0))
+        fits -= allowance(means[0], self.rows.n)
         is_box = (sign * (observed - expected) > 1e-6) & (size < self.rows.n)
         return np.where(is_box, fits, -np.inf)
 
@@ -232,31 +213,3 @@ def _is_face(column: Binned, starts: Indices, stops: Indices) -> Mask:
     if not column.column.is_category:
         return np.ones(len(starts), dtype=bool)
     return np.asarray((stops - starts == 1) & (column.ends[0, starts] != POOLED))
-
-
-def _best_run(column: Binned, sums: Floats, bins: Mask | None, fit: partial[Floats]) -> Mask:
-    """Each end in turn takes its best place."""
-    sums = sums * column.has_values
-    totals, every = np.zeros((3, column.size + 1)), np.arange(column.size)
-    np.cumsum(sums, axis=1, out=totals[:, 1:])
-    start, stop = (0, column.size) if bins is None else every[bins][[0, -1]] + [0, 1]
-    if (fits := fit(totals[:, stop, None] - totals[:, :stop])).max() > -np.inf:
-        fits[0] += END_GAIN
-        start = fits.argmax()
-    if (fits := fit(totals[:, start + 1 :] - totals[:, start, None])).max() > -np.inf:
-        fits[-1] += END_GAIN
-        stop = start + 1 + fits.argmax()
-    found = (start <= every) & (every < stop) & column.has_values
-    return np.asarray(found if found.any() else column.has_values)
-
-
-def _best_levels(column: Binned, sums: Floats, bins: Mask | None, fit: partial[Floats]) -> Mask:
-    """The few that depart most, and each clearly, as in Neill's (2012) subset scan."""
-    alone = np.where(column.ends[0] == POOLED, -np.inf, fit(sums))
-    order = np.argsort(-alone, kind="stable")[: min(MAX_LEVELS, np.isfinite(alone).sum())]
-    order = order[(np.arange(len(order)) == 0) | (np.abs(deviates(*sums[:2, order])) > 2)]
-    if not order.size:
-        return np.ones(column.size, dtype=bool) if bins is None else bins
-    found = np.zeros(column.size, dtype=bool)
-    found[order[: 1 + fit(sums[:, order].cumsum(axis=1)).argmax()]] = True
-    return found

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsic.engine.result import LEVEL, NO_FINDING, Result
-from fsic.explain.boxes import deviates
 from fsic.explain.crosscut import Crosscut
 from fsic.explain.region import about
+from fsic.explain.scan import deviates
 from fsic.plots.scales import Scale
 from fsic.runtime.arrays import Floats, Mask
 
