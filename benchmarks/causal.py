@@ -19,7 +19,7 @@ def standard(values: Any) -> Any:
 
 
 def network(rng: np.random.Generator) -> tuple[Any, Any]:
-    """A table in which each column is a sum of curves of its parents and noise, and its skeleton."""
+    """A table whose columns are sums of curves of their parents and noise, and its skeleton."""
     linked, data = np.zeros((COLUMNS, COLUMNS), dtype=bool), np.empty((ROWS, COLUMNS))
     for i, j in rng.permutation(list(combinations(range(COLUMNS), 2)))[:EDGES]:
         linked[i, j] = True

@@ -69,7 +69,7 @@ class Adjustment:
         No basis follows a kink that runs across several covariates. What it misses is alike in x
         and y, and adds up over the rows faster than noise does.
         """
-        shared_df = np.minimum(*(model.rough_df for model in self.features.models))
+        shared_df = np.min([model.rough_df for model in self.features.models], axis=0)
         excess, m = np.maximum(shared_df - HARMLESS_DF, 0), self.features.n
         return np.asarray(1 + self.n / m * (BIAS_PER_DF * excess / m**0.25) ** 2)
 
