@@ -16,7 +16,7 @@ from fsic.combine.weights import RESPONSES, paired, side_weights
 
 ALPHA = 0.05
 #: The width of the step from accepting to rejecting, in log statistic, which gives a gradient.
-SOFTNESS = 0.12
+SOFTNESS = 0.14
 #: Pulls the logs of the weights towards 0 where the problems say little.
 PENALTY = 1e-4
 

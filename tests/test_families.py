@@ -50,6 +50,19 @@ def covariance(rng):
     return {"x": x, "y": 0.245 * x @ rotation(250, rng) + noise}
 
 
+def distance(rng):
+    """A step, in very few rows."""
+    x = rng.uniform(size=16)
+    return response(x, 1.0 * (x > np.median(x)), 2.0, rng)
+
+
+def factor(rng):
+    """Each side has many factors, and each of x's is faintly related to one of y's."""
+    z, noise = rng.normal(size=(2, 500, 18))
+    x, y = (v @ rotation(64, rng)[:18] for v in (z, 0.15 * z + noise))
+    return {"x": x + 0.25 * rng.normal(size=x.shape), "y": y + 0.25 * rng.normal(size=y.shape)}
+
+
 def gaussian(rng):
     """Rows come in close pairs, and are too few for landmarks. The gain lies at small levels."""
     x, y = np.tile(rng.normal(size=(2, 15, 3)), (2, 1)) + 0.17 * rng.normal(size=(2, 30, 3))
@@ -73,6 +86,13 @@ def linear(rng):
     """One column of very many has a slope."""
     x = rng.normal(size=(150, 260))
     return response(x, x[:, 0], 0.55, rng)
+
+
+def mode(rng):
+    """A few rows of one sample lie together, in a place of their own."""
+    x = rng.normal(size=(800, 40))
+    x[:19] = 0.15 * x[:19] + rng.choice([-0.3, 0.3], 40)
+    return {"x": x, "y": np.arange(800) < 400}
 
 
 def polynomial(rng):
@@ -120,8 +140,8 @@ def stratum(rng):
 
 
 PROBLEMS = (
-    *(band, category, cosine, covariance, gaussian, landmark, level, linear),
-    *(polynomial, principal, product, quadratic, radial, radius, stratum),
+    *(band, category, cosine, covariance, distance, factor, gaussian, landmark, level, linear),
+    *(mode, polynomial, principal, product, quadratic, radial, radius, stratum),
 )
 
 
@@ -153,7 +173,7 @@ def test_a_family_is_needed_for_its_problem(problem):
 
 
 def test_every_family_has_a_problem():
-    families = WEIGHTS.keys() - {*RESPONSES.values(), "alike"} | {"stratum"}
+    families = {name for name in WEIGHTS if " " not in name} - {"alike"} | {"stratum"}
     assert {problem.__name__ for problem in PROBLEMS} == families
 
 

@@ -15,7 +15,7 @@ from fsic.combine.moments import KernelMoments, Tail, permutation_moments
 from fsic.runtime.arrays import Floats, Indices
 
 #: r. Below 1, several fair classes count for more against a single strong one.
-EXPONENT = 0.55
+EXPONENT = 0.65
 #: A component whose share over its p-value stays below about this is left out of H.
 NEGLIGIBLE = 0.2
 N_LEADING = 12

@@ -53,7 +53,6 @@ def principal_blocks(
     kernels += [Kernel(("principal", k), 1, 1 + k) for k in (1, 4) if k < len(variances)]
     yield Block.of(features, kernels, min(features.width, 5), orthogonal=True)
     kernels = [Kernel(("covariance", "whitened"), 1)]
-    kernels.append(Kernel(("covariance", "root"), 1, weights=np.sqrt(variances)))
     kernels += [Kernel(("principal", 8), 1, 9)] * (len(variances) > 10)
     # The lesser half of the directions is taken to be noise, as in factor analysis.
     half = len(variances) // 2

@@ -22,7 +22,7 @@ MIN_DEPTH = 8
 class Grid(Family):
     """Counts the occupied cells. For two single columns; the response is the other one's rank."""
 
-    share = 0.01
+    share = 0.005
 
     @classmethod
     def columns_of(cls, codes: Codes, columns: Indices, responses: int) -> Indices:

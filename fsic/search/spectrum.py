@@ -37,7 +37,7 @@ class Filters(NamedTuple):
 
 
 class Spectrum(Family):
-    share = 0.05
+    share = 0.04
     #: The least number of cycles that counts.
     lowest = 1
 
