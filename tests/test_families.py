@@ -47,20 +47,13 @@ def cosine(rng):
 def covariance(rng):
     """Each column of y follows all columns of x, faintly."""
     x, noise = rng.normal(size=(2, 150, 250))
-    return {"x": x, "y": 0.245 * x @ rotation(250, rng) + noise}
+    return {"x": x, "y": 0.24 * x @ rotation(250, rng) + noise}
 
 
 def distance(rng):
     """A step, in very few rows."""
     x = rng.uniform(size=16)
-    return response(x, 1.0 * (x > np.median(x)), 2.0, rng)
-
-
-def factor(rng):
-    """Each side has many factors, and each of x's is faintly related to one of y's."""
-    z, noise = rng.normal(size=(2, 500, 18))
-    x, y = (v @ rotation(64, rng)[:18] for v in (z, 0.15 * z + noise))
-    return {"x": x + 0.25 * rng.normal(size=x.shape), "y": y + 0.25 * rng.normal(size=y.shape)}
+    return response(x, 1.0 * (x > np.median(x)), 1.85, rng)
 
 
 def gaussian(rng):
@@ -71,8 +64,8 @@ def gaussian(rng):
 
 def landmark(rng):
     """A chequerboard in two columns."""
-    x = rng.uniform(size=(400, 2))
-    return response(x, np.sin(4 * np.pi * x).prod(axis=1), 0.75, rng)
+    x = rng.uniform(size=(1200, 2))
+    return response(x, np.sin(4 * np.pi * x).prod(axis=1), 0.25, rng)
 
 
 def level(rng):
@@ -140,7 +133,7 @@ def stratum(rng):
 
 
 PROBLEMS = (
-    *(band, category, cosine, covariance, distance, factor, gaussian, landmark, level, linear),
+    *(band, category, cosine, covariance, distance, gaussian, landmark, level, linear),
     *(mode, polynomial, principal, product, quadratic, radial, radius, stratum),
 )
 

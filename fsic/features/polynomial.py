@@ -54,12 +54,6 @@ def principal_blocks(
     yield Block.of(features, kernels, min(features.width, 5), orthogonal=True)
     kernels = [Kernel(("covariance", "whitened"), 1)]
     kernels += [Kernel(("principal", 8), 1, 9)] * (len(variances) > 10)
-    # The lesser half of the directions is taken to be noise, as in factor analysis.
-    half = len(variances) // 2
-    noise = ((scales**2).sum() - variances[:half].sum()) / (len(scales) - half)
-    if half > 1 and variances[0] > 2 * noise:
-        reliabilities = np.maximum(1 - 1.5 * noise / variances, 0)
-        kernels.append(Kernel(("factor", "reliable"), 1, weights=reliabilities))
     yield Block.of(features, kernels, orthogonal=True)
 
 
