@@ -119,6 +119,29 @@ def messy(rng: Generator) -> Problem:
     return pd.DataFrame(x), y + rng.normal(size=n), set(range(5))
 
 
+SHAPES: list[Callable[[np.ndarray], np.ndarray]] = [
+    lambda a: a,
+    np.square,
+    np.abs,
+    np.tanh,
+    lambda a: np.sin(2 * a),
+    lambda a: np.cos(4 * a),
+    lambda a: np.exp(-(a**2)),
+    lambda a: a > 0.8,
+]
+
+
+def drawn(rng: Generator) -> Problem:
+    """Four shapes and an interaction, each with 4% to 16% of y's variance, and close copies."""
+    n, x = 800, _chained(rng, 800, 80, rng.choice([0, 0.5]))
+    used = x[:, 0:48:8].T
+    parts = [SHAPES[k](a) for k, a in zip(rng.choice(len(SHAPES), 4), used, strict=False)]
+    parts.append(rng.choice([np.sign, np.tanh, np.asarray])(used[4] * used[5]))
+    y = np.sqrt(shares := rng.uniform(0.04, 0.16, 5)) @ [part / part.std() for part in parts]
+    x[:, 62:] = np.tile(used.T, 3) + rng.uniform(0.2, 0.7, 18) * rng.normal(size=(n, 18))
+    return x, y + (1 - shares.sum()) ** 0.5 * rng.normal(size=n), set(range(0, 48, 8))
+
+
 PROBLEMS: dict[str, Callable[[Generator], Problem]] = {
     "Friedman's first, 500 × 50": friedman,
     "the same with 15 noisy copies, 800 × 40": noisy_copies,
@@ -129,6 +152,7 @@ PROBLEMS: dict[str, Callable[[Generator], Problem]] = {
     "a difference of near twins, and a product of bends, 600 × 60": differences,
     "parity of three bits, 600 × 30": parity,
     "a wave, a tail and a spread, with copies, 1,000 × 30": spread_and_wave,
+    "random shapes and an interaction, with 18 copies, 800 × 80": drawn,
     "five classes, 1,000 × 40": classes,
     "a rare outcome, skewed columns, 3,000 × 30": rare_outcome,
     "categories, gaps and exact copies, 800 × 19": messy,

@@ -8,19 +8,19 @@ from scipy.special import ndtri
 
 from fsic.read.sample import Sample, row_codes
 from fsic.read.table import Table
-from fsic.runtime.arrays import Floats, ranks, subsample
+from fsic.runtime.arrays import Floats, Indices, Mask, ranges, ranks, subsample
 from fsic.runtime.workers import interruptible
 
 #: The rows for each feature of a number, and of a category; and the most features that each gets.
 ROWS_PER_CURVE, ROWS_PER_LEVEL, MAX_CURVES, MAX_LEVELS = 60, 15, 8, 32
 #: The model is fitted to at most so many values and rows, but to no fewer rows than the last.
 MAX_VALUES, MAX_ROWS, MIN_ROWS = 2**25, 2**15, 2000
-#: So many classes of y are told apart.
-MAX_CLASSES = 12
+#: So many classes of y are told apart, and so many of a category's features enter joint terms.
+MAX_CLASSES, MAX_CONTRASTS = 12, 4
 
 
 class Term(NamedTuple):
-    """One column or two; or, with ``features``, a product of one feature from each of several."""
+    """One column or two; or, with ``features``, a product of one factor from each of several."""
 
     columns: tuple[int, ...]
     features: tuple[int, ...] = ()
@@ -34,6 +34,21 @@ class Fit(NamedTuple):
     #: Orthonormal vectors that span the terms, and the terms' columns.
     basis: Floats
     columns: list[int]
+
+
+class Stack(NamedTuple):
+    """A few functions of each column, side by side."""
+
+    values: Floats
+    #: Each function's column, and its place among that column's.
+    owners: Indices
+    places: Indices
+
+    @classmethod
+    def of(cls, blocks: list[Floats]) -> "Stack":
+        widths = np.array([block.shape[1] for block in blocks])
+        owners = np.repeat(range(len(blocks)), widths)
+        return cls(np.hstack(blocks), owners, ranges(0 * widths, widths))
 
 
 class WorkingModel:
@@ -50,12 +65,15 @@ class WorkingModel:
         self.n = len(self.rows)
         #: Each row's independent unit.
         self.units = row_codes(groups)[self.rows] if groups else np.arange(self.n)
-        blocks = [_features(table)[self.rows] for table in interruptible(columns)]
-        self.features, widths = np.hstack(blocks), [block.shape[1] for block in blocks]
-        self._starts = np.cumsum([0, *widths])
-        #: Each feature's column, and its place among that column's features.
-        self.owners = np.repeat(range(len(columns)), widths)
-        self.places = np.arange(len(self.owners)) - self._starts[self.owners]
+        #: What the model regresses on, and what its products are made of.
+        self.features, self.factors = (
+            Stack.of([function(table)[self.rows] for table in interruptible(columns)])
+            for function in (_features, _factors)
+        )
+        values = (table.values(table.columns[0])[self.rows] for table in columns)
+        #: Columns × rows: each column's rows in order, and whether its value then rises.
+        self.orders, self.rises = map(np.array, zip(*map(_sorted, values), strict=True))
+        self.rises[[table.is_category[0] for table in columns]] = False
         self._fixed = [np.ones((self.n, 1)), *(_features(table)[self.rows] for table in given)]
         blocks = [_features(y.only(column))[self.rows] for column in y.columns]
         # A number of few values may well name classes, in no order.
@@ -66,14 +84,14 @@ class WorkingModel:
 
     def product(self, term: Term) -> Floats:
         """A product's values on all rows."""
-        return np.prod([_features(self.columns[j])[:, k] for j, k in zip(*term, strict=True)], 0)
+        return np.prod([_factors(self.columns[j])[:, k] for j, k in zip(*term, strict=True)], 0)
 
     def fit(self, terms: Sequence[Term]) -> Fit:
         columns = columns_of(terms)
-        design = [*self._fixed, self.features[:, np.isin(self.owners, columns)]]
+        design = [*self._fixed, self.features.values[:, np.isin(self.features.owners, columns)]]
         for term in (term for term in terms if term.features):
-            factors = self._starts[list(term.columns)] + term.features
-            design.append(self.features[:, factors].prod(axis=1, keepdims=True))
+            at = self.factors.owners.searchsorted(term.columns) + term.features
+            design.append(self.factors.values[:, at].prod(axis=1, keepdims=True))
         basis = _orthonormal(np.hstack(design))
         # Powers of the fitted values stand for a link function, as in Ramsey's RESET.
         fitted = np.tanh(basis @ (basis.T @ self._responses) / 2)
@@ -109,6 +127,21 @@ def _features(table: Table) -> Floats:
     raw += [table.values(indicator) for indicator in indicators]
     q, r = np.linalg.qr(np.column_stack([np.ones(table.n), *raw]))
     return (q * (np.abs(r.diagonal()) > 1e-6) * table.n**0.5)[:, 1:].astype(np.float32)
+
+
+def _factors(table: Table) -> Floats:
+    """With mean 0 and variance 1. For a number: its rank, a step, its normal score and a bend."""
+    if table.is_category[0]:
+        return _features(table)[:, :MAX_CONTRASTS]
+    u = ranks(table.values(table.columns[0]))
+    raw = [u, np.sign(u - 0.5), ndtri(u).clip(-2.75, 2.75), np.cos(2 * np.pi * u)]
+    shapes = np.column_stack(raw[: max(len(np.unique(u)) - 1, 1)])
+    return ((shapes - shapes.mean(axis=0)) / (shapes.std(axis=0) + 1e-9)).astype(np.float32)
+
+
+def _sorted(values: Floats) -> tuple[Indices, Mask]:
+    order = values.argsort(kind="stable").astype(np.int32)
+    return order[:-1], values[order[1:]] != values[order[:-1]]
 
 
 def _orthonormal(design: Floats) -> Floats:

@@ -11,20 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from fsic.analyses.selection.model import Fit, Term, WorkingModel
+from fsic.analyses.selection.model import MAX_CONTRASTS, Fit, Term, WorkingModel
 from fsic.runtime.arrays import Floats, Indices
 from fsic.runtime.workers import interruptible
 
 #: A column is scored by its best run of so many first features.
 NESTED = (1, 2, 4, np.inf)
-#: So many of a category's features enter joint terms, whether it is a candidate or y.
-MAX_CONTRASTS = 4
-#: So many features are multiplied in twos, and in threes.
+#: Choosing a step's place costs so much log likelihood. With so few rows past it, it counts half.
+STEP_COST, STEP_ROWS = 2.0, 3
+#: So many factors are multiplied in twos, and in threes.
 MAX_FACTORS = {2: 2048, 3: 64}
-#: Up to so many columns, a number's square enters products of two as well.
-MAX_BENT = 256
+#: In products of two, numbers have as many factors each as fit in this total, and at least one.
+FEW_FACTORS = 768
 #: So many of the largest products get a closer look.
-BEST = 16
+BEST = 32
 
 
 class Proposal(NamedTuple):
@@ -41,33 +41,42 @@ def proposals(model: WorkingModel, fit: Fit, order: int) -> Iterator[Proposal]:
     if order == 1:
         best = np.argsort(-scores, kind="stable").tolist()
         return (Proposal(scores[j] - log(len(scores)), Term((j,))) for j in best)
-    width = 2 if order == 2 and len(scores) <= MAX_BENT else 1
-    widths = np.array([MAX_CONTRASTS if t.is_category[0] else width for t in model.columns])
-    every = np.flatnonzero(model.places < widths[model.owners])
+    width, (_, owners, places) = max(FEW_FACTORS // len(scores), 1), model.factors
+    is_category = np.array([table.is_category[0] for table in model.columns])
+    every = np.flatnonzero(is_category[owners] | (places < (width if order == 2 else 1)))
     # With too many columns, those in the model and those that show most by themselves.
     scores[fit.columns] = np.inf
-    factors = every[np.sort(np.argsort(-scores[model.owners[every]])[: MAX_FACTORS[order]])]
+    factors = every[np.sort(np.argsort(-scores[owners[every]])[: MAX_FACTORS[order]])]
     firsts = [[]] if order == 2 else [[k] for k in factors.tolist()]
     found = [_products(model, fit, first, factors, len(every)) for first in interruptible(firsts)]
-    found += [_differences(model, fit, factors)] if order == 2 else []
-    return iter(sorted(chain(*found), reverse=True))
+    found += [_differences(model, fit, np.setdiff1d(owners[factors], fit.columns))] * (order == 2)
+    best_shapes = {proposal.term.columns: proposal for proposal in sorted(chain(*found))}
+    return iter(sorted(best_shapes.values(), reverse=True))
 
 
 def _scores(model: WorkingModel, fit: Fit) -> Floats:
     """For each column: what its first features add to the log likelihood, less 1 for each."""
-    left = np.maximum(model.n - np.square(fit.basis.T @ model.features).sum(axis=0), model.n / 1000)
-    scores = np.zeros(len(model.columns))
-    for residuals in (fit.means, fit.spreads):
-        gains = (np.square(residuals.T @ model.features) / (2 * left) - 1).sum(axis=0)
-        nested = [np.bincount(model.owners, gains * (model.places < k)) for k in NESTED]
-        scores += np.logaddexp(0, np.max(nested, axis=0))
+    (values, owners, places), scores = model.features, np.zeros(len(model.columns))
+    left = np.maximum(model.n - np.square(fit.basis.T @ values).sum(axis=0), model.n / 1000)
+    for residuals, steps in ((fit.means, _steps(model, fit)), (fit.spreads, scores - np.inf)):
+        gains = (np.square(residuals.T @ values) / (2 * left) - 1).sum(axis=0)
+        nested = [np.bincount(owners, gains * (places < k)) for k in NESTED]
+        scores += np.logaddexp(0, np.max([*nested, steps], axis=0))
     return scores
 
 
-def _differences(model: WorkingModel, fit: Fit, factors: Indices) -> Iterator[Proposal]:
+def _steps(model: WorkingModel, fit: Fit) -> Floats:
+    """The same for a number's best step. Its sharp edge tells a column from a noisy copy."""
+    below = np.arange(1, model.n, dtype=np.float32)
+    chi2 = sum(np.square(residual[model.orders].cumsum(axis=1)) for residual in fit.means.T)
+    chi2 = model.rises * chi2 / (below * (1 - below / model.n) + STEP_ROWS)
+    return np.asarray(chi2.max(axis=1) / 2 - fit.means.shape[1] - STEP_COST)
+
+
+def _differences(model: WorkingModel, fit: Fit, columns: Indices) -> Iterator[Proposal]:
     """Pairs so alike that only their difference shows, as for before and after."""
-    factors = factors[(model.places[factors] == 0) & ~np.isin(model.owners[factors], fit.columns)]
-    a, count = model.features[:, factors], len(model.columns) ** 2 / 2
+    a = model.features.values[:, model.features.owners.searchsorted(columns)]
+    count = len(model.columns) ** 2 / 2
     a -= fit.basis @ (fit.basis.T @ a)
     a /= np.linalg.norm(a, axis=0) + 1e-3
     r, sums = a.T @ a, fit.means[:, :MAX_CONTRASTS].T @ a
@@ -75,7 +84,7 @@ def _differences(model: WorkingModel, fit: Fit, factors: Indices) -> Iterator[Pr
     chi2 = sum(np.square(s[:, None] - r * s) for s in sums) / np.maximum(1 - r * r, 1e-4)
     chi2 = np.triu(np.minimum(chi2, chi2.T), 1)
     for pair in _best(chi2 / 2 - log(count)):
-        term = Term(tuple(model.owners[factors[list(pair)]].tolist()))
+        term = Term(tuple(columns[list(pair)].tolist()))
         difference = a[:, pair[0]] - np.sign(r[pair]) * a[:, pair[1]]
         parts = difference[:, None] * fit.means[:, :MAX_CONTRASTS]
         yield _proposal(model, term, parts, chi2[pair], count)
@@ -85,9 +94,10 @@ def _products(
     model: WorkingModel, fit: Fit, first: list[int], factors: Indices, choices: int
 ) -> Iterator[Proposal]:
     """The best products of any ``first`` feature with two later ones, among so many ``choices``."""
-    factors = factors[model.owners[factors] > model.owners[first].max(initial=-1)]
-    a, owners = model.features[:, factors], model.owners[factors]
-    multiplier = model.features[:, first].prod(axis=1, keepdims=True)
+    stack = model.factors
+    factors = factors[stack.owners[factors] > stack.owners[first].max(initial=-1)]
+    a, owners = stack.values[:, factors], stack.owners[factors]
+    multiplier = stack.values[:, first].prod(axis=1, keepdims=True)
     responses = fit.means[:, :MAX_CONTRASTS]
     chi2 = sum(np.square(a.T @ (a * r[:, None])) for r in (multiplier * responses).T)
     chi2 = chi2 / (np.square(a).T @ np.square(a * multiplier) + 1)
@@ -96,8 +106,8 @@ def _products(
     costs = np.log(np.where(np.isin(owners, fit.columns), fitted, choices), dtype=np.float32)
     for pair in _best((chi2 / 2 - costs[:, None] - costs) * (owners[:, None] < owners)):
         at = [*first, *factors[list(pair)]]
-        term = Term(tuple(model.owners[at].tolist()), tuple(model.places[at].tolist()))
-        parts = responses * model.features[:, at].prod(axis=1, keepdims=True)
+        term = Term(tuple(stack.owners[at].tolist()), tuple(stack.places[at].tolist()))
+        parts = responses * stack.values[:, at].prod(axis=1, keepdims=True)
         old = sum(j in fit.columns for j in term.columns)
         count = comb(choices, len(at) - old) * comb(fitted, old)
         yield _proposal(model, term, parts, chi2[pair], count)

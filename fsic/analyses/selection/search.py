@@ -113,9 +113,8 @@ class Search:
 
     def _proposals(self, fit: Fit, order: int) -> Iterator[Proposal]:
         """Joint terms are so many that their score tests must pay for the choice among them."""
-        return (
-            p for p in proposals(self.model, fit, order) if p.pvalue <= JOINT_SHARE * self.alpha
-        )
+        threshold = JOINT_SHARE * self.alpha * (len(fit.columns) + 1)
+        return (p for p in proposals(self.model, fit, order) if p.pvalue <= threshold)
 
     def _screened(self, fit: Fit) -> Iterator[Term]:
         """Columns related to the residual in any way, even one too fine for the working model."""
@@ -138,8 +137,8 @@ class Search:
         )
 
     def _threshold(self, size: int) -> float:
-        """Bonferroni's for the first column; then it rises as Benjamini and Hochberg's does."""
-        return SINGLE_SHARE * self.alpha * size / len(self.columns)
+        """Bonferroni's for the first column; then it rises, half as fast as Benjamini-Hochberg's."""
+        return SINGLE_SHARE * self.alpha * (size + 1) / 2 / len(self.columns)
 
     def _pvalue(
         self, j: int, terms: list[Term], threshold: float = 1.0, untestable: float | None = None
