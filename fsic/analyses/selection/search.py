@@ -137,7 +137,7 @@ class Search:
         )
 
     def _threshold(self, size: int) -> float:
-        """Bonferroni's for the first column; then it rises, half as fast as Benjamini-Hochberg's."""
+        """Bonferroni's for the first column; it then rises, at half Benjamini-Hochberg's rate."""
         return SINGLE_SHARE * self.alpha * (size + 1) / 2 / len(self.columns)
 
     def _pvalue(
