@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from causallearn.utils.RCIT.RCIT import RCIT
@@ -24,8 +25,10 @@ def rates(draw: Any, trials: int, *alphas: float, test: Any = fsic.nfsic_test) -
     return [float(np.mean(pvalues <= alpha)) for alpha in alphas or (0.05,)]
 
 
-def sized(problem: Problem, n: int, link: float) -> Any:
-    return lambda rng: problem(rng, n, link)
+def sized(name: str, n: int, link: float) -> Any:
+    """Each problem has noise of its own, so that one unlucky draw does not show in them all."""
+    problem, key = (PROBLEMS | LINEAR)[name], crc32(name.encode())
+    return lambda rng: problem(np.random.default_rng([key, rng.integers(2**32)]), n, link)
 
 
 def with_mean(rows: Iterator[tuple[str, list[float]]]) -> Iterator[list[str]]:
@@ -37,17 +40,17 @@ def with_mean(rows: Iterator[tuple[str, list[float]]]) -> Iterator[list[str]]:
 
 
 def level() -> None:
-    def figures(problem: Problem) -> list[float]:
-        null = rates(sized(problem, ROWS, 0), NULL_TRIALS, 0.05, 0.01)
-        return null + rates(sized(problem, ROWS, 1), POWER_TRIALS)
+    def figures(name: str) -> list[float]:
+        null = rates(sized(name, ROWS, 0), NULL_TRIALS, 0.05, 0.01)
+        return null + rates(sized(name, ROWS, 1), POWER_TRIALS)
 
     title = f"{ROWS} rows: {NULL_TRIALS} trials for level, {POWER_TRIALS} for power"
-    rows = ((name, figures(problem)) for name, problem in PROBLEMS.items())
+    rows = ((name, figures(name)) for name in PROBLEMS)
     table(title, "problem | level at 0.05 | at 0.01 | power", with_mean(rows))
 
 
 def longer() -> None:
-    draws = {name: sized(problem, 10 * ROWS, 0) for name, problem in PROBLEMS.items()}
+    draws = {name: sized(name, 10 * ROWS, 0) for name in PROBLEMS}
     rows = ((name, rates(draw, LONG_TRIALS, 0.05, 0.01)) for name, draw in draws.items())
     title = f"{10 * ROWS:,} rows, {LONG_TRIALS} trials"
     table(title, "problem | level at 0.05 | at 0.01", with_mean(rows))
@@ -64,7 +67,7 @@ def linear() -> None:
     def figures(draw: Any) -> list[float]:
         return rates(draw, NULL_TRIALS) + rates(draw, NULL_TRIALS, test=f_test)
 
-    rows = ((name, figures(sized(problem, ROWS, 0.9))) for name, problem in LINEAR.items())
+    rows = ((name, figures(sized(name, ROWS, 0.9))) for name in LINEAR)
     title = f"Power where the linear model is true, {NULL_TRIALS} trials"
     table(title, "problem | fsic | F-test", with_mean(rows))
 

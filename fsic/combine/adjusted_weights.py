@@ -11,7 +11,7 @@ from fsic.residualise.covariates.features import ERROR_WAVE, WAVE
 from fsic.residualise.covariates.pair import MODIFIED
 from fsic.runtime.arrays import Floats
 
-#: For a kind of kernel against the other side's mean; for two spreads; and for any other pair.
+#: For a kind of kernel against the other side's mean.
 AGAINST_MEAN = {
     LINEAR: 1.0,
     CHI_SQUARED: 1.0,
@@ -20,13 +20,17 @@ AGAINST_MEAN = {
     WAVE: 0.2,
     ERROR_WAVE: 0.1,
 }
-SPREADS, OTHER = 0.22, 0.03
+#: For two means, two spreads and any other pair. The first is raised from the fit's 1, which costs
+#: next to nothing on average and keeps a linear link's power near the F-test's.
+MEANS, SPREADS, OTHER = 1.3, 0.22, 0.03
 
 
 def adjusted_weights(x: list[Kind], y: list[Kind], n: int) -> Floats:
     """For each of x's distinct kinds with each of y's, in order of their first appearance."""
 
     def weight(a: Kind, b: Kind) -> float:
+        if {a, b} <= {LINEAR, CHI_SQUARED}:
+            return MEANS
         if {a, b} & {LINEAR, CHI_SQUARED}:
             return AGAINST_MEAN[a] * AGAINST_MEAN[b]
         return SPREADS if a == b == SQUARE else OTHER
