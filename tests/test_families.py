@@ -1,4 +1,4 @@
-"""Each family of kernels has a problem that the default test solves with it, and not without."""
+"""Each family of kernels has a problem that the statistic T solves with it, and not without."""
 
 from contextlib import contextmanager
 from unittest.mock import patch
@@ -10,6 +10,7 @@ import pytest
 import fsic
 from fsic.combine.weights import RESPONSES, WEIGHTS
 from fsic.engine import driver
+from fsic.engine.searches import Searches
 
 #: Power must lie above the bar with the family, and below it without.
 TRIALS, BAR = 32, 0.6
@@ -52,8 +53,8 @@ def covariance(rng):
 
 def distance(rng):
     """A step, in very few rows."""
-    x = rng.uniform(size=16)
-    return response(x, 1.0 * (x > np.median(x)), 1.85, rng)
+    x = rng.uniform(size=12)
+    return response(x, 1.0 * (x > np.median(x)), 4, rng) | {"n_resamples": 63}
 
 
 def gaussian(rng):
@@ -64,8 +65,8 @@ def gaussian(rng):
 
 def landmark(rng):
     """A chequerboard in two columns."""
-    x = rng.uniform(size=(1200, 2))
-    return response(x, np.sin(4 * np.pi * x).prod(axis=1), 0.25, rng)
+    x = rng.uniform(size=(400, 2))
+    return response(x, np.sin(4 * np.pi * x).prod(axis=1), 0.75, rng)
 
 
 def level(rng):
@@ -142,7 +143,7 @@ def power(problem, seed=0):
     """The share of samples whose statistic exceeds those of all resamples."""
     rng, options = np.random.default_rng(seed), {"n_resamples": 127, "workers": 1}
     results = (fsic.nfsic_test(**options | problem(rng), rng=rng) for _ in range(TRIALS))
-    return np.mean([result.pvalue < 2 / (result.n_resamples + 1) for result in results])
+    return np.mean([result.pvalue <= 1 / (result.n_resamples + 1) for result in results])
 
 
 @contextmanager
@@ -159,7 +160,8 @@ def switched_off(family):
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
-def test_a_family_is_needed_for_its_problem(problem):
+def test_a_family_is_needed_for_its_problem(problem, monkeypatch):
+    monkeypatch.setattr(Searches, "_plans", [])
     assert power(problem) > BAR
     with switched_off(problem.__name__):
         assert power(problem) < BAR
