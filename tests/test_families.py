@@ -53,8 +53,8 @@ def covariance(rng):
 
 def distance(rng):
     """A step, in very few rows."""
-    x = rng.uniform(size=12)
-    return response(x, 1.0 * (x > np.median(x)), 4, rng) | {"n_resamples": 63}
+    x = rng.uniform(size=16)
+    return response(x, 1.0 * (x > np.median(x)), 1.6, rng)
 
 
 def gaussian(rng):

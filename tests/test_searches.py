@@ -105,6 +105,11 @@ def sorted_by_y(rng):
     return rng.integers(70, size=200), np.sort(rng.normal(size=200)), {}
 
 
+def tied_on_both_sides(rng):
+    """Were both sides' ties broken in the same order, their ranks would be related."""
+    return *rng.integers(66, size=(2, 5000)) * rng.integers(2, size=(2, 5000)), {}
+
+
 def subjects(rng):
     """A subject's rows are neighbours in x, and alike in y."""
     groups = np.arange(200) // 5
@@ -116,7 +121,7 @@ def rare_events(rng):
     return rng.poisson(1, (120, 4)), np.arange(120) < 6, {}
 
 
-@pytest.mark.parametrize("draw", [sorted_by_y, subjects, rare_events])
+@pytest.mark.parametrize("draw", [sorted_by_y, tied_on_both_sides, subjects, rare_events])
 def test_the_searches_keep_their_level(rng, draw):
     def pvalue(x, y, options):
         probes = multiscale(x, y, rng, **options).searches.probes(rng)

@@ -122,11 +122,10 @@ def _as_pairings(pairs: list[tuple[Codes, Codes]], rng: np.random.Generator) -> 
     """Pairs with the same margins are all pairings of the rows of the first."""
 
     def order(codes: Codes) -> Indices:
-        rows = shuffle[Shuffled(codes, shuffle, rng).order(0)]
+        rows = Shuffled(codes, np.arange(codes.n), rng).order(0)
         return rows[codes.matrix[rows, 0].argsort(kind="stable")]
 
-    shuffle = rng.permutation(pairs[0][0].n)
-    orders = {codes: order(codes) for codes in set(chain(*pairs))}
+    orders = {codes: order(codes) for codes in dict.fromkeys(chain(*pairs))}
     first_x, first_y = (orders[codes] for codes in pairs[0])
     pairings, partners = np.empty((len(pairs), len(first_x)), dtype=np.intp), first_y.copy()
     for pairing, (x, y) in zip(pairings, pairs, strict=True):

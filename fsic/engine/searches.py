@@ -42,8 +42,8 @@ REACH = 0.06
 TINY, MAX_SHARE = 1e-6, 0.5
 #: After a regression on covariates their shares shrink by this, as it leaves less to resolve.
 ADJUSTED = 0.25
-#: The most rows that families search: of two single columns, of more, and of a device.
-MAX_SINGLE_ROWS, MAX_ROWS, MAX_DEVICE_ROWS = 2**20, 2**16, 2**13
+#: Families search up to so many rows, or one in so many; and so many from a device.
+MAX_ROWS, THINNING, MAX_DEVICE_ROWS = 2**16, 8, 2**13
 #: The flips of fewer units cannot give a p-value that is small enough.
 MIN_UNITS = 12
 #: Up to so many linear responses, their squares join them, with this weight beside 1.
@@ -174,10 +174,8 @@ class Searches:
 
     @property
     def _max_rows(self) -> int:
-        if self.sides[0].codes.table.device:
-            return MAX_DEVICE_ROWS
-        is_single = all(isinstance(side.features, Tabulated) for side in self.sides)
-        return MAX_SINGLE_ROWS if is_single else MAX_ROWS
+        codes = self.sides[0].codes
+        return MAX_DEVICE_ROWS if codes.table.device else max(MAX_ROWS, codes.n // THINNING)
 
     def _left(self, k: int) -> Indices:
         """The columns that the design leaves much of.

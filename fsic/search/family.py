@@ -29,7 +29,7 @@ class Pattern(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Shuffled:
-    """Some rows of a side, in a random order, so that their places can break ties."""
+    """Some rows of a side, in a random order, so that nothing can draw on the data's own."""
 
     codes: Codes
     rows: Indices
@@ -41,9 +41,13 @@ class Shuffled:
         return on_host(self.codes(self.rows))
 
     def order(self, column: int) -> Indices:
-        """By the values themselves, which tell apart the rows of one bin."""
-        table = self.codes.table
-        return on_host(take_rows(table.values(table.columns[column]), self.rows)).argsort()
+        """By the values themselves, which tell apart the rows of one bin.
+
+        Ties fall in an order of their own, or they would relate the two sides' ranks.
+        """
+        table, places = self.codes.table, self.rng.permutation(len(self.rows))
+        values = on_host(take_rows(table.values(table.columns[column]), self.rows[places]))
+        return places[values.argsort()]
 
 
 class Family(ABC):

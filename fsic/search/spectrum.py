@@ -102,7 +102,7 @@ class Spectrum(Family):
     def _periodogram(self, ordered: Floats) -> Floats:
         """Each value is about a standard exponential, under independence."""
         waves = np.fft.rfft(ordered, self.filters.length)
-        return np.square(np.abs(waves)) / np.float32(ordered.shape[-1])
+        return np.asarray((waves * waves.conj()).real / np.float32(ordered.shape[-1]))
 
     def _windows(self, ordered: Floats) -> list[Floats]:
         """For each width, the sums in windows that start every third of it."""
