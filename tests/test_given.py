@@ -188,6 +188,29 @@ def test_an_oblique_threshold_leaves_no_bias():
     assert_level(simulate(fsic.nfsic_test, draw, 25))
 
 
+@pytest.mark.parametrize(
+    "mean",
+    [lambda z: 3.0 * (z[0] ** 2 + z[1] ** 2 < 1.4), lambda z: 2 * np.floor(1.5 * z[0])],
+    ids=["disc", "staircase"],
+)
+def test_many_or_curved_jumps_leave_no_bias(mean):
+    assert_level(simulate(fsic.nfsic_test, confounded(mean, n=500), 60))
+
+
+def test_a_ripple_in_the_value_and_an_even_link_are_found():
+    z, (e, u) = np.split(np.random.default_rng(0).normal(size=(4, 600)), 2)
+    x, mean = z[0] + e, z[0] * z[1]
+    assert fsic.nfsic_test(x, mean + u + 0.5 * np.sin(2.5 * x), given=z.T, rng=0).pvalue < 0.01
+    assert fsic.nfsic_test(mean + e, mean + u + 0.5 * np.abs(e), given=z.T, rng=0).pvalue < 0.01
+
+
+def test_the_amounts_in_a_column_of_mostly_zeros_count():
+    rng = np.random.default_rng(0)
+    z, x = rng.normal(size=(2, 5000))
+    claims = (rng.random(5000) < expit(z - 2.2)) * np.exp(x)
+    assert fsic.nfsic_test(x, claims, given=z, rng=0).pvalue < 0.01
+
+
 def test_missing_covariates(table):
     age = table.age.mask(table.index < 3)
     with pytest.raises(ValueError, match="Column 'age' of given has 3 missing values"):

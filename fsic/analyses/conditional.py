@@ -33,7 +33,7 @@ class ConditionalTests:
     def __init__(self, data: Any, models: Models | None = None, rng: Any = 0, **options: Any):
         self.table = table = read(data, "data").on_host().checked()
         self.options = Options(rng=rng, progress=False, **options)
-        self.options.rng, self.options.models = self.options.seed, models or Models(table.n)
+        self.options.rng, self.options.models = self.options.seed, models or Models(table.n or 1)
         missing = {column.subject("data"): int(mask.sum()) for column, mask in table.missing_rows()}
         check_missing(Counter(missing), self.options.nan_policy)
         self._pvalues, self._warned = dict[tuple[int, ...], float](), set[str]()

@@ -21,8 +21,8 @@ AGAINST_MEAN = {
     ERROR_WAVE: 0.1,
 }
 #: For two means, two spreads and any other pair. The first is raised from the fit's 1, which costs
-#: next to nothing on average and keeps a linear link's power near the F-test's.
-MEANS, SPREADS, OTHER = 1.3, 0.22, 0.03
+#: under a point on average and keeps a linear link's power near the F-test's.
+MEANS, SPREADS, OTHER = 1.7, 0.22, 0.03
 
 
 def adjusted_weights(x: list[Kind], y: list[Kind], n: int) -> Floats:

@@ -62,8 +62,7 @@ class MeanSearch(Search):
             for index in self._indices(Ridge(basis, lines, responses, updates=0), 1):
                 self._start |= dict.fromkeys(index.cosines[:1], FIRST_PENALTY * basis.n)
         fit = Ridge(basis, self._start, responses)
-        fit = self._rescaled(fit, EARLY_GAIN) or fit
-        fit = self.grown(fit)
+        fit = self.grown(self._rescaled(fit, EARLY_GAIN) or fit)
         if rescaled := self._rescaled(fit, LATE_GAIN):
             fit = self.grown(rescaled)
         fit = self._with_oblique_step(fit, list(lines))
@@ -117,13 +116,11 @@ class MeanSearch(Search):
     def _with_oblique_step(self, fit: Ridge, lines: list[Term]) -> Ridge:
         """If the fit's largest step is in an index, that index is turned to suit it."""
         signal = fit.signal * [is_step(term) for term in fit.terms]
-        if signal.max() < MIN_JUMP**2 or not isinstance(
-            (step := fit.terms[signal.argmax()][0]).column, Index
-        ):
+        largest = fit.terms[signal.argmax()]
+        if signal.max() < MIN_JUMP**2 or not isinstance(index := largest[0].column, Index):
             return fit
-        return self._with_boundary(
-            fit, lines, self.basis.coordinate(step.column).values - step.start
-        )
+        guess = self.basis.coordinate(index).values - largest[0].start
+        return self._with_boundary(fit, lines, guess)
 
     def _with_curved_step(self, fit: Ridge, lines: list[Term]) -> Ridge:
         """Many rough terms may be patching up one jump, along a conic section."""
@@ -170,6 +167,7 @@ class MeanSearch(Search):
         return Ridge(self.basis, fit.needed() | {term: NEW_TERM * self.basis.n}, fit.responses)
 
     def busiest(self, fit: Ridge) -> list[int]:
+        """The places of the few numbers in z that a fit uses most."""
         numbers = [j for j, c in enumerate(self.basis.covariates) if c.scale and not c.is_line]
         busiest = sorted(numbers, key=lambda j: -fit.usage[j])[:MAX_BUSY]
         return sorted(j for j in busiest if fit.usage[j] > MIN_BUSY_DF)

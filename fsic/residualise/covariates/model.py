@@ -25,8 +25,8 @@ LINE_PENALTY = 0.2
 INDEX_PENALTY, SPREAD_PENALTY = 0.15, 0.5
 #: Spreads start from the lines of so many covariates.
 SPREAD_LINES = 6
-#: A covariate is busy from so many degrees of freedom, and an octave from this share of its own.
-BUSY_DF, BUSY_OCTAVE = 2.9, 0.5
+#: A covariate is busy with so many degrees of freedom past its lines, an octave with this share.
+BUSY_DF, BUSY_OCTAVE = 1.9, 0.5
 #: z all but determines a number, and a discrete column, if it leaves less of their variance.
 MIN_UNEXPLAINED, MIN_UNEXPLAINED_DISCRETE = 1e-4, 0.05
 #: Fewer rows than this outside a column's commonest value can be set apart by chance.
@@ -132,7 +132,7 @@ class Model:
 def _finer(basis: Basis, mean: Ridge) -> Iterator[Term]:
     """Cosines just beyond those that the fit has used."""
     for covariate in basis.covariates:
-        if mean.usage[covariate.key] > BUSY_DF:
+        if mean.usage[covariate.key] - len(covariate.lines) > BUSY_DF:
             yield from covariate.cosines[:2]
         for term, finer in pairwise(covariate.cosines):
             if term in mean.dfs and mean.dfs[term] > BUSY_OCTAVE * len(basis[term]):

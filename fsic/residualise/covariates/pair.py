@@ -23,6 +23,8 @@ HINT_PENALTY, RADIAL_PENALTY = 0.03, 0.1
 MODIFIED = ("stratum", "each")
 #: A store keeps the bases of z, and the sides' features, of so many rows in all.
 KEPT_BASIS_ROWS, KEPT_SIDE_ROWS = 2**15, 2**20
+#: A basis gathers the terms of every side that it serves, so the bases go once one has so many.
+MAX_KEPT_TERMS = 400
 
 
 class Expansion(NamedTuple):
@@ -119,6 +121,8 @@ class Models:
         z = Keyed.of(data.z), n_levels, n_lines
         (x, f), (y, g) = (self._side(Keyed.of(columns), *z) for columns in (data.x, data.y))
         features = ModelFeatures(basis := self._basis(*z), (x, y))
+        if len(basis) > MAX_KEPT_TERMS:
+            self._basis.cache_clear()
         return features, features.expansion(basis, (f, g))
 
     def __reduce__(self) -> tuple[type[Self], tuple[int]]:
