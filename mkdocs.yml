@@ -8,6 +8,7 @@ nav:
   - Covariates: covariates.md
   - Comparing samples: samples.md
   - Selecting columns: selection.md
+  - Causal discovery: causal.md
   - Jupyter: jupyter.md
   - R: r.md
   - Large data: scale.md

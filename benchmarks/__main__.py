@@ -5,7 +5,17 @@ import warnings
 from importlib import import_module
 
 QUICK = ("statistic", "default", "functions", "screening", "samples", "explorer", "r_routes")
-SLOW = ("devices", "scale", "accuracy", "simulations", "findings", "designs", "given", "selection")
+SLOW = (
+    "devices",
+    "scale",
+    "accuracy",
+    "simulations",
+    "findings",
+    "designs",
+    "given",
+    "causal",
+    "selection",
+)
 
 warnings.simplefilter("ignore")
 if __name__ == "__main__":

@@ -52,4 +52,10 @@ def test_the_readme_shows_what_the_demo_prints():
 def test_the_reference_lists_every_export():
     listed = set(re.findall(r"::: fsic\.(\S+)", (ROOT / "docs/reference.md").read_text()))
     widgets = {f"widgets.{name}" for name in fsic.widgets.__all__}
-    assert listed == {*fsic.__all__, *widgets, "r_bridge.register", "sklearn.Selector"}
+    assert listed == {
+        *fsic.__all__,
+        *widgets,
+        "r_bridge.register",
+        "sklearn.Selector",
+        *(f"causal.{name}" for name in fsic.causal.__all__),
+    }

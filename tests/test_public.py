@@ -15,6 +15,7 @@ PUBLIC = {
     for name in module.__all__
     if callable(getattr(module, name)) and name not in RETURNED
 } | {"register": fsic.r_bridge.register}
+PUBLIC |= {f"causal.{name}": getattr(fsic.causal, name) for name in fsic.causal.__all__}
 
 
 def sections(name):

@@ -75,6 +75,10 @@ def results_of(
             alone += group
         else:
             yield from zip(group, _under_one_null(codes, group, options, pool), strict=True)
+    if options.given is not None and alone:  # a column's model serves all of its pairs
+        from fsic.residualise.covariates.pair import Models  # loads SciPy
+
+        options = replace(options, models=Models(tables[alone[0][0]].n))
     sources = (codes if i in codes and j in codes else tables for i, j in alone)
     tasks = [(s[i], s[j], [options.seed, i, j]) for s, (i, j) in zip(sources, alone, strict=True)]
     yield from zip(alone, pool.map(partial(_test_alone, options), tasks), strict=True)
@@ -157,7 +161,7 @@ def _test_alone(options: Options, task: tuple[Any, Any, list[int]]) -> PairResul
                 from fsic.engine.given import adjusted  # loads SciPy
 
                 try:
-                    design = adjusted(sample, design, rng, pool)
+                    design = adjusted(sample, design, rng, pool, options.models)
                 except ValueError as error:  # a column is among the covariates
                     return PairResult(0, note=str(error))
                 sides = zip((sample.x, sample.y), design.determined, strict=True)
