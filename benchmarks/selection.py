@@ -21,7 +21,7 @@ import fsic
 from benchmarks.selection_problems import PROBLEMS
 from benchmarks.timing import ratio, table
 
-TRIALS, BORUTA_TRIALS, NOISE_TRIALS, FOLDS = 20, 2, 200, 5
+TRIALS, BORUTA_TRIALS, NOISE_TRIALS, FOLDS = 20, 1, 100, 3
 #: The package and name of each table, its target, and the columns that are no candidates.
 TABLES = [
     ("MASS", "Boston", "medv", ["black"]),

@@ -17,6 +17,8 @@ ROWS_PER_CURVE, ROWS_PER_LEVEL, MAX_CURVES, MAX_LEVELS = 60, 15, 8, 32
 MAX_VALUES, MAX_ROWS, MIN_ROWS = 2**25, 2**15, 2000
 #: So many classes of y are told apart, and so many of a category's features enter joint terms.
 MAX_CLASSES, MAX_CONTRASTS = 12, 4
+#: A feature with less than this share of its variance left adds nothing.
+MIN_LEFT = 1e-3
 
 
 class Term(NamedTuple):
@@ -34,6 +36,8 @@ class Fit(NamedTuple):
     #: Orthonormal vectors that span the terms, and the terms' columns.
     basis: Floats
     columns: list[int]
+    #: For each feature, the share of its variance that the terms leave.
+    left: Floats
 
 
 class Stack(NamedTuple):
@@ -104,7 +108,14 @@ class WorkingModel:
 
         means = standard_residuals(self._responses)
         spreads = standard_residuals(np.sqrt(np.abs(means[:, self._is_graded])))
-        return Fit(means, spreads, basis.astype(np.float32), columns)
+        basis = basis.astype(np.float32)
+        left = 1 - np.square(basis.T @ self.features.values).sum(axis=0) / self.n
+        return Fit(means, spreads, basis, columns, left)
+
+    def explained(self, fit: Fit, share: float, width: int = 1) -> set[int]:
+        """The columns of whose first ``width`` features the fit leaves less than this share."""
+        _, owners, places = self.features
+        return {*owners.tolist()} - {*owners[(fit.left > share) & (places < width)].tolist()}
 
 
 def columns_of(terms: Iterable[Term]) -> list[int]:

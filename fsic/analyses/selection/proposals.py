@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from fsic.analyses.selection.model import MAX_CONTRASTS, Fit, Term, WorkingModel
+from fsic.analyses.selection.model import MAX_CONTRASTS, MIN_LEFT, Fit, Term, WorkingModel
 from fsic.runtime.arrays import Floats, Indices
 from fsic.runtime.workers import interruptible
 
@@ -57,7 +57,7 @@ def proposals(model: WorkingModel, fit: Fit, order: int) -> Iterator[Proposal]:
 def _scores(model: WorkingModel, fit: Fit) -> Floats:
     """For each column: what its first features add to the log likelihood, less 1 for each."""
     (values, owners, places), scores = model.features, np.zeros(len(model.columns))
-    left = np.maximum(model.n - np.square(fit.basis.T @ values).sum(axis=0), model.n / 1000)
+    left = model.n * np.maximum(fit.left, MIN_LEFT)
     for residuals, steps in ((fit.means, _steps(model, fit)), (fit.spreads, scores - np.inf)):
         gains = (np.square(residuals.T @ values) / (2 * left) - 1).sum(axis=0)
         nested = [np.bincount(owners, gains * (places < k)) for k in NESTED]

@@ -8,7 +8,14 @@ import numpy as np
 
 from fsic.analyses.plan import plan_screen
 from fsic.analyses.screen import run_screen
-from fsic.analyses.selection.model import Fit, Term, WorkingModel, columns_of
+from fsic.analyses.selection.model import (
+    MAX_CONTRASTS,
+    MIN_LEFT,
+    Fit,
+    Term,
+    WorkingModel,
+    columns_of,
+)
 from fsic.analyses.selection.proposals import Proposal, proposals
 from fsic.engine.study import Options
 from fsic.methods.nfsic import nfsic_test
@@ -21,6 +28,12 @@ from fsic.runtime.workers import Workers
 SINGLE_SHARE, JOINT_SHARE = 1 / 2, 1 / 8
 #: A step gives up after so many single columns have failed, or so many products.
 PATIENCE = {1: 5, 2: 2, 3: 2}
+#: The whole search gives up after so many failures, and one more for each column that it has.
+MAX_FAILURES = 14
+#: A column stays while its p-value is below this share of alpha. Otherwise weak ones churn.
+STAY_SHARE = 1 / 5
+#: A term may be swapped for columns of whose variance it leaves less than this.
+COPY_LEFT = 0.75
 MAX_SCREENED, MAX_RESAMPLES = 256, 2**17
 
 
@@ -47,6 +60,7 @@ class Search:
         #: Why some columns could not be tested, as when the rows are too few to adjust for more.
         self.obstacles: list[str] = []
         self._pvalues: dict[tuple[int, frozenset[Term]], float] = {}
+        self._failures = 0
         self._latest: dict[int, float] = {}
 
     def run(self) -> dict[int, float]:
@@ -60,12 +74,14 @@ class Search:
         return {j: self._pvalue(j, self.terms) for j in sorted(columns_of(self.terms))}
 
     def _grow(self) -> None:
-        while len(columns_of(self.terms)) < self.limit:
-            for term in self._candidates(self.model.fit(self.terms)):
+        while (size := len(columns_of(self.terms))) < self.limit:
+            allowed = max(MAX_FAILURES + size - self._failures, 0)
+            for term in islice(self._candidates(self.model.fit(self.terms)), allowed):
                 self.tried.add(term)
                 if self._admits(term, self.terms):
                     self.terms = [*self.terms, term]
                     break
+                self._failures += 1
             else:
                 return
 
@@ -73,13 +89,11 @@ class Search:
         """A column goes if later ones have made it redundant."""
         before = None
         while before != self.terms:
-            before, threshold = self.terms, self._threshold(len(columns_of(self.terms)))
+            before = self.terms
+            threshold = max(self._threshold(len(columns_of(before))), STAY_SHARE * self.alpha)
             for j in columns_of(before):
-                if (
-                    j in columns_of(self.terms)
-                    and self._pvalue(j, self.terms, threshold) > threshold
-                ):
-                    self.terms = [term for term in self.terms if j not in term.columns]
+                if self._pvalue(j, self.terms, threshold) > threshold:
+                    self.terms = _without(j, self.terms)
 
     def _swap(self) -> None:
         """A noisy copy may have come first by chance. With the rest in place, the original wins."""
@@ -87,21 +101,26 @@ class Search:
             rest = [other for other in self.terms if other != term]
             if set(term.columns) <= set(columns_of(rest)):
                 continue
-            for _, rival, _ in islice(self._proposals(self.model.fit(rest), len(term.columns)), 1):
-                is_open = rival != term and rival not in self.ousted
-                # The model may merely be blind to the first term's part, so the test has a say.
-                if is_open and self._admits(rival, rest) and not self._admits(term, [*rest, rival]):
-                    self.terms = [*rest, rival]
-                    self.tried.add(rival)
-                    self.ousted.add(term)
+            alike = self.model.explained(self.model.fit([term]), COPY_LEFT) | {*columns_of(rest)}
+            best = self._proposals(self.model.fit(rest), len(term.columns))
+            rival = next((p.term for p in best if alike.issuperset(p.term.columns)), term)
+            is_open = rival.columns != term.columns and rival not in self.ousted
+            # The model may merely be blind to the first term's part, so the test has a say.
+            if is_open and self._admits(rival, rest) and not self._admits(term, [*rest, rival]):
+                self.terms = [*rest, rival]
+                self.tried.add(rival)
+                self.ousted.add(term)
 
     def _candidates(self, fit: Fit) -> Iterator[Term]:
-        selected = set(columns_of(self.terms))
+        selected = set(fit.columns)
+        repeated = self.model.explained(fit, MIN_LEFT, MAX_CONTRASTS) - selected
         has_room = sum(bool(term.features) for term in self.terms) < len(selected)
 
         def is_new(term: Term) -> bool:
+            if term in self.tried or repeated.intersection(term.columns):
+                return False
             is_inside = selected.issuperset(term.columns)
-            return term not in self.tried and (not is_inside or (has_room and bool(term.features)))
+            return not is_inside or (has_room and bool(term.features))
 
         for orders in ([1, 2], [3]):
             found: list[Proposal] = []
@@ -182,6 +201,12 @@ class Search:
             else self.columns[term.columns[0]]
             for term in terms
         ]
+
+
+def _without(j: int, terms: list[Term]) -> list[Term]:
+    """Its partners in joint terms stay, to stand or fall by their own tests."""
+    kept = [term for term in terms if j not in term.columns]
+    return kept + [Term((k,)) for k in columns_of(terms) if k not in (j, *columns_of(kept))]
 
 
 def _joined(tables: Iterable[Table]) -> Table:
