@@ -5,7 +5,7 @@ One matrix product scores every column, where a test of each would take a regres
 
 from collections.abc import Iterator
 from itertools import chain
-from math import comb, log
+from math import comb, exp, log
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +31,8 @@ class Proposal(NamedTuple):
     #: The gain in log likelihood, less the log of the number of such terms.
     score: float
     term: Term
-    #: For several columns: that of the score test, times the number of such terms.
-    pvalue: float = 0.0
+    #: That of the score test, or a bound on it, times the number of such terms.
+    pvalue: float = 1.0
 
 
 def proposals(model: WorkingModel, fit: Fit, order: int) -> Iterator[Proposal]:
@@ -40,7 +40,8 @@ def proposals(model: WorkingModel, fit: Fit, order: int) -> Iterator[Proposal]:
     scores = _scores(model, fit)
     if order == 1:
         best = np.argsort(-scores, kind="stable").tolist()
-        return (Proposal(scores[j] - log(len(scores)), Term((j,))) for j in best)
+        scores -= log(len(scores))
+        return (Proposal(scores[j], Term((j,)), exp(-scores[j])) for j in best)
     width, (_, owners, places) = max(FEW_FACTORS // len(scores), 1), model.factors
     is_category = np.array([table.is_category[0] for table in model.columns])
     every = np.flatnonzero(is_category[owners] | (places < (width if order == 2 else 1)))

@@ -76,10 +76,10 @@ class Search:
     def _grow(self) -> None:
         while (size := len(columns_of(self.terms))) < self.limit:
             allowed = max(MAX_FAILURES + size - self._failures, 0)
-            for term in islice(self._candidates(self.model.fit(self.terms)), allowed):
-                self.tried.add(term)
-                if self._admits(term, self.terms):
-                    self.terms = [*self.terms, term]
+            for proposal in islice(self._candidates(self.model.fit(self.terms)), allowed):
+                self.tried.add(proposal.term)
+                if self._admits(proposal, self.terms):
+                    self.terms = [*self.terms, proposal.term]
                     break
                 self._failures += 1
             else:
@@ -103,15 +103,17 @@ class Search:
                 continue
             alike = self.model.explained(self.model.fit([term]), COPY_LEFT) | {*columns_of(rest)}
             best = self._proposals(self.model.fit(rest), len(term.columns))
-            rival = next((p.term for p in best if alike.issuperset(p.term.columns)), term)
+            own = Proposal(0, term)
+            best_alike = next((p for p in best if alike.issuperset(p.term.columns)), own)
+            rival = best_alike.term
             is_open = rival.columns != term.columns and rival not in self.ousted
             # The model may merely be blind to the first term's part, so the test has a say.
-            if is_open and self._admits(rival, rest) and not self._admits(term, [*rest, rival]):
+            if is_open and self._admits(best_alike, rest) and not self._admits(own, [*rest, rival]):
                 self.terms = [*rest, rival]
                 self.tried.add(rival)
                 self.ousted.add(term)
 
-    def _candidates(self, fit: Fit) -> Iterator[Term]:
+    def _candidates(self, fit: Fit) -> Iterator[Proposal]:
         selected = set(fit.columns)
         repeated = self.model.explained(fit, MIN_LEFT, MAX_CONTRASTS) - selected
         has_room = sum(bool(term.features) for term in self.terms) < len(selected)
@@ -127,13 +129,15 @@ class Search:
             for order in orders:
                 ranked = (p for p in self._proposals(fit, order) if is_new(p.term))
                 found += islice(ranked, PATIENCE[order])
-            yield from (proposal.term for proposal in sorted(found, reverse=True))
-        yield from islice(filter(is_new, self._screened(fit)), PATIENCE[1])
+            yield from sorted(found, reverse=True)
+        yield from (
+            Proposal(0, term) for term in islice(filter(is_new, self._screened(fit)), PATIENCE[1])
+        )
 
     def _proposals(self, fit: Fit, order: int) -> Iterator[Proposal]:
         """Joint terms are so many that their score tests must pay for the choice among them."""
-        threshold = JOINT_SHARE * self.alpha * (len(fit.columns) + 1)
-        return (p for p in proposals(self.model, fit, order) if p.pvalue <= threshold)
+        found = proposals(self.model, fit, order)
+        return (p for p in found if order == 1 or self._is_clear(p, len(fit.columns)))
 
     def _screened(self, fit: Fit) -> Iterator[Term]:
         """Columns related to the residual in any way, even one too fine for the working model."""
@@ -146,14 +150,21 @@ class Search:
         pairs, report = run_screen(plan_screen(x, residual, "holm", options))
         return (terms[pairs[k][0]] for k in np.flatnonzero(report["pvalue_adjusted"] <= 0.5))
 
-    def _admits(self, term: Term, terms: list[Term]) -> bool:
+    def _admits(self, proposal: Proposal, terms: list[Term]) -> bool:
         """Whether y depends on each column that the term adds, given all the others."""
-        selected = columns_of(terms)
+        selected, term = columns_of(terms), proposal.term
         threshold = self._threshold(len(selected) + 1)
+        # Few rows cannot give the test a p-value that pays for a choice among thousands, so the
+        # score test may pay instead. A first column has an exact test, and must pass that.
+        if (selected or len(term.columns) > 1) and self._is_clear(proposal, len(selected)):
+            threshold = max(threshold, STAY_SHARE * self.alpha)
         new = [j for j in term.columns if j not in selected]
         return len(selected) + len(new) <= self.limit and all(
             self._pvalue(j, [*terms, term], threshold, 1.0) <= threshold for j in new
         )
+
+    def _is_clear(self, proposal: Proposal, size: int) -> bool:
+        return proposal.pvalue <= JOINT_SHARE * self.alpha * (size + 1)
 
     def _threshold(self, size: int) -> float:
         """Bonferroni's for the first column; it then rises, at half Benjamini-Hochberg's rate."""
