@@ -11,7 +11,7 @@ from fsic.combine.components import Components
 from fsic.combine.moments import KernelMoments
 from fsic.combine.statistic import CombinedStatistic, Leading
 from fsic.engine.design import Design
-from fsic.engine.searches import Searched, Searches
+from fsic.engine.searches import Searches
 from fsic.explain.dependence import ROWS, Dependence, SideRows, dependence_of, pattern_dependence
 from fsic.features.blocks import Side
 from fsic.features.joint import several_columns
@@ -28,6 +28,7 @@ from fsic.runtime.arrays import TASK_VALUES, Features, Floats, Indices, like
 from fsic.runtime.workers import Workers
 from fsic.search.family import Pattern
 from fsic.search.probes import MAX_RESAMPLES
+from fsic.search.side import Searched
 
 #: From so many rows, a thread for each side outweighs the GIL: for several columns, and for one.
 THREADED_ROWS, THREADED_SINGLE_ROWS = 4000, 20_000
@@ -131,8 +132,8 @@ class MultiscaleTest:
     def searches(self) -> Searches:
         (x, y), components = self.codes, self.statistic.components
         sides = (
-            Searched(x, components.x, self.products.x),
-            Searched(y, components.y, self.products.y),
+            Searched(0, x, components.x, self.products.x),
+            Searched(1, y, components.y, self.products.y),
         )
         return Searches(sides, self.design)
 

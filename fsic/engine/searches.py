@@ -1,30 +1,18 @@
 """Which searches a test makes, and how they and the statistic T share its α."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from fsic.engine.design import Design
-from fsic.features.blocks import Side
-from fsic.features.marginal import CHI_SQUARED, LEVEL, LINEAR, SQUARE
-from fsic.features.margins import Codes
 from fsic.resample.flips import SignFlips
 from fsic.resample.permutations import Permutations
-from fsic.resample.products import Tabulated
 from fsic.resample.pvalue import DECISIVE, SMALLEST, PValue
 from fsic.resample.scheme import Scheme
 from fsic.runtime.arrays import (
-    Features,
-    Floats,
     Indices,
-    batches,
-    like,
-    midranks,
-    namespace,
-    on_host,
-    subsample,
 )
 from fsic.runtime.workers import Workers
 from fsic.search import links
@@ -32,9 +20,9 @@ from fsic.search.family import Family, Pattern, Shuffled
 from fsic.search.grid import Grid, ranks_of
 from fsic.search.neighbours import Neighbours
 from fsic.search.parity import Parity
-from fsic.search.probes import MAX_RESAMPLES, Probe, Probes, Responses
+from fsic.search.probes import MAX_RESAMPLES, Probe, Probes
+from fsic.search.side import Searched
 from fsic.search.spectrum import FineSpectrum, Spectrum
-from fsic.search.tails import Shape, power_sums
 
 #: A search's p-value counts up to this, so larger ones of T lose next to nothing.
 REACH = 0.06
@@ -46,18 +34,6 @@ ADJUSTED = 0.25
 MAX_ROWS, THINNING, MAX_DEVICE_ROWS = 2**16, 8, 2**13
 #: The flips of fewer units cannot give a p-value that is small enough.
 MIN_UNITS = 12
-#: Up to so many linear responses, their squares join them, with this weight beside 1.
-MAX_SQUARED, SQUARE_WEIGHT = 4, 0.15
-#: Under a design, a column is searched if it has this correlation with what is left of it.
-MIN_LEFT, CHECKED_ROWS = 0.5, 512
-
-
-class Searched(NamedTuple):
-    """One side of a test."""
-
-    codes: Codes
-    side: Side
-    features: Features
 
 
 class Plan(NamedTuple):
@@ -123,7 +99,8 @@ class Searches:
         n, probes = self.sides[0].codes.n, []
         rows = rng.choice(n, min(n, self._max_rows), replace=False)
         x, y = shuffled = [Shuffled(side.codes, rows, rng) for side in self.sides]
-        responses = {k: self._responses(1 - k, rows) for k in {plan.side for plan in self._plans}}
+        held, lags, searched = self.design.held, self._scheme.lags, {p.side for p in self._plans}
+        responses = {k: self.sides[1 - k].responses(rows, held, lags) for k in searched}
         for family, k, columns, share in self._plans:
             own = responses[k]
             if family is Grid:
@@ -138,30 +115,22 @@ class Searches:
         if isinstance(self._scheme, SignFlips) and self._scheme.n_units < MIN_UNITS:
             return []
         plans, is_plain = [], type(self._scheme) is Permutations
-        for k, (codes, side, _) in enumerate(self.sides):
-            if side.is_sketched or not (weights := self._weights[1 - k]):
+        for own, other in (self.sides, self.sides[::-1]):
+            if own.side.is_sketched or not len(other.linear):
                 continue
-            left, linear = self._left(k), sum(weight == 1 for weight in weights.values())
+            left = np.arange(len(own.codes.margins))
+            if not isinstance(self._scheme, Permutations):  # which are exact, whatever is searched
+                left = own.columns_left(self.design.held)
             for family in (Spectrum if is_plain else FineSpectrum, Neighbours, Parity):
                 # The more there is to search, the less a share of α buys.
-                if len(columns := family.columns_of(codes, left, len(weights))):
-                    share = family.share / (len(columns) * max(linear, 1)) ** 0.5
+                if len(columns := family.columns_of(own.codes, left, len(other.wanted))):
+                    share = family.share / (len(columns) * len(other.linear)) ** 0.5
                     share *= ADJUSTED if self.design.covariates else 1
-                    plans.append(Plan(family, k, columns, share))
+                    plans.append(Plan(family, own.index, columns, share))
         only = np.zeros(1, dtype=int)
         if is_plain and all(len(Grid.columns_of(side.codes, only, 1)) for side in self.sides):
             plans.append(Plan(Grid, 0, only, Grid.share))
         return plans
-
-    @cached_property
-    def _weights(self) -> list[dict[int, float]]:
-        """For each side, the features that serve as its responses, and their weights."""
-        found = []
-        for _, side, _ in self.sides:
-            linear = side.features_of(LINEAR, LEVEL, CHI_SQUARED).tolist()
-            squares = side.features_of(SQUARE).tolist() if len(linear) <= MAX_SQUARED else []
-            found.append(dict.fromkeys(linear, 1.0) | dict.fromkeys(squares, SQUARE_WEIGHT))
-        return found
 
     @property
     def _is_wide(self) -> bool:
@@ -176,57 +145,3 @@ class Searches:
     def _max_rows(self) -> int:
         codes = self.sides[0].codes
         return MAX_DEVICE_ROWS if codes.table.device else max(MAX_ROWS, codes.n // THINNING)
-
-    def _left(self, k: int) -> Indices:
-        """The columns that the design leaves much of.
-
-        Only the responses are residualised. So a search along any other column would follow what is
-        held fixed, and find whatever the other side's regression on that has missed.
-        """
-        codes = self.sides[k].codes
-        if isinstance(self._scheme, Permutations):  # which are exact, whatever is searched
-            return np.arange(len(codes.margins))
-        pairs = self.design.held.pairs(0)[k]
-        rows = pairs[subsample(len(pairs), CHECKED_ROWS, np.random.default_rng(0))]
-        places = zip(codes.margins, on_host(codes(rows)).T, strict=True)
-        ranks = np.array([midranks(margin.counts)[column] for margin, column in places])
-        left = self._features(k, self.sides[k].side.features_of(LINEAR, LEVEL, CHI_SQUARED), rows)
-        correlations = _standardised(ranks) @ _standardised(left.T).T / len(rows)
-        return np.flatnonzero((correlations**2).sum(axis=1) > MIN_LEFT**2)
-
-    def _responses(self, k: int, rows: Indices) -> Responses:
-        """Side k's, against some rows of the other, at each lag."""
-        wanted, weights = map(np.array, zip(*self._weights[k].items(), strict=True))
-        lags, partners = self._scheme.lags, [rows]
-        if not self.design.holds_nothing:
-            partners = []
-            for pairs in map(self.design.held.pairs, lags):
-                partner = np.full(self.design.held.n, -1)
-                partner[pairs[1 - k]] = pairs[k]
-                partners.append(partner[rows])
-        parts = [self._features(k, wanted, np.maximum(p, 0)).T * (p >= 0) for p in partners]
-        values = _standardised(np.concatenate(parts))
-        return Responses(
-            values,
-            [partner for partner in partners for _ in wanted],
-            Shape.of(len(rows), *power_sums(values.T)).coarseness.astype(np.float32),
-            np.log(np.tile(weights / weights.sum() / len(lags), len(lags))),
-            np.tile(self.sides[k].side.features.loadings[wanted], (len(lags), 1)),
-            np.repeat(lags, len(wanted)).tolist(),
-        )
-
-    def _features(self, k: int, wanted: Indices, rows: Indices) -> Floats:
-        _, side, features = self.sides[k]
-        if isinstance(features, Tabulated):
-            table = like(side.table[:, wanted].copy(), features.table)
-            return np.asarray(on_host(replace(features, table=table)(rows)))
-        parts = (features(rows[part]) for part in batches(len(rows), side.width, 2**20))
-        taken = (namespace(part).take(part, like(wanted, part), axis=1) for part in parts)
-        return np.concatenate([*map(on_host, taken)])
-
-
-def _standardised(values: Floats) -> Floats:
-    """Along the last axis, on which they come to lie side by side."""
-    values = np.ascontiguousarray(values)
-    values = values - values.mean(axis=-1, keepdims=True)
-    return np.asarray(values / np.sqrt((values * values).mean(axis=-1, keepdims=True) + 1e-12))
