@@ -118,7 +118,7 @@ class Searches:
         for own, other in (self.sides, self.sides[::-1]):
             if own.side.is_sketched or not len(other.linear):
                 continue
-            left = np.arange(len(own.codes.margins))
+            left: Indices = np.arange(len(own.codes.margins))
             if not isinstance(self._scheme, Permutations):  # which are exact, whatever is searched
                 left = own.columns_left(self.design.held)
             for family in (Spectrum if is_plain else FineSpectrum, Neighbours, Parity):
