@@ -177,7 +177,7 @@ def _result(
     test: MultiscaleTest, seen: Observed, pvalue: float, rng: np.random.Generator
 ) -> PairResult:
     rows = test.design.observations(seen.lag)(*map(binned, test.codes))
-    found, words = Description(rows, pvalue), []
+    found, words = Description(rows, pvalue, pattern=seen.pattern), []
     if pvalue <= DESCRIBED and found.region:
         words = [found.region.in_words(test.design.adjusted), found.direction]
     component = Component.of(test.statistic, seen.products, seen.leading).statistic

@@ -11,6 +11,7 @@ from fsic.explain.finding import Finding
 from fsic.explain.kept import Kept
 from fsic.explain.observations import Observations
 from fsic.features.margins import Codes
+from fsic.search.family import Pattern
 
 #: A picture's dots are so many values at most, but no fewer rows than this.
 DOT_VALUES, MIN_DOTS = 2**19, 256
@@ -22,6 +23,7 @@ def finding_of(
     pvalue: float,
     lag: int,
     codes: Sequence[Codes] = (),
+    pattern: Pattern | None = None,
     **locations: Any,
 ) -> Finding:
     """Of all the study's rows. If the test made ``codes`` of them, those spare a copy."""
@@ -41,6 +43,7 @@ def finding_of(
         pvalue=pvalue,
         stream=study.stream,
         compares_samples=study.options.compares_samples,
+        pattern=pattern or dependence.pattern,
     )
     describe = partial(_description, description, design.observations(lag), determined)
     return Finding(

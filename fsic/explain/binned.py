@@ -93,6 +93,11 @@ class Binned:
         return np.asarray(np.arange(self.size) != self.gap)
 
     @property
+    def is_named(self) -> Mask:
+        """For each bin: whether it is not the one that pools rare levels."""
+        return np.asarray((self.ends[0] != POOLED) | (not self.column.is_category))
+
+    @property
     def size(self) -> int:
         return len(self.counts)
 

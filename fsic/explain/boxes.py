@@ -24,12 +24,14 @@ Faces: TypeAlias = dict[int, Mask]
 #: So many of a side's columns start a search by themselves.
 SINGLE_STARTS = 3
 #: A side's columns also start together, in up to so many cells.
-JOINT_CELLS = 81
+JOINT_CELLS = 128
 MAX_ROUNDS, MAX_TRIES = 4, 6
 #: The score that the first excess needs, the first deficit, and any later box.
 FIRST_SCORES, MIN_SCORE = {1: -np.inf, -1: -0.5}, 1.5
 #: What a further column must add to a box's score.
 COLUMN_GAIN = 1.0
+#: The score from which a box vouches for its columns.
+JOINT_SCORE = 2.5
 
 
 class Box(NamedTuple):
@@ -89,6 +91,8 @@ class _Start(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Search:
     rows: Observations
+    #: A place where the test saw an excess, which the grids may miss.
+    lead: Box | None = None
 
     def boxes(self, sign: int) -> Iterator[Box]:
         """Those with an excess of rows (1) or a deficit (-1), which do not repeat each other."""
@@ -99,6 +103,8 @@ class Search:
                 return
             if not any(map(start.repeats, found)):
                 box, tries = self._improved(start, sign), tries + 1
+                if self.lead and all(self.lead) and sign > 0 and tries == 1:
+                    box = max(box, self._improved(self.lead, 1), key=self._strength)
                 # The search's own expected counts are rough where a regression gives them.
                 is_right = (
                     not self.rows.held or sign * np.subtract(*box.counts(self.rows)).item() > 1e-6
@@ -147,8 +153,8 @@ class Search:
             edges = column.edges(HELD_BINS) if self.rows.held else None
             yield _Start(column if edges is None else column.merged(edges), None, j, edges)
         for count in (2, 3, 4) if len(columns) > 1 else ():
-            if count ** len(columns) <= JOINT_CELLS:
-                cells, bins = Binned.joint(columns, count)
+            if (width := min(len(columns), int(np.log(JOINT_CELLS + 1) / np.log(count)))) > 1:
+                cells, bins = Binned.joint(columns[:width], count)
                 yield _Start(cells, dict(enumerate(bins)))
 
     @property
@@ -158,6 +164,13 @@ class Search:
 
     def _score(self, observed: Floats, expected: Floats, sign: int) -> Floats:
         return score(observed + self._floor, expected + self._floor, self.rows.n, sign)
+
+    def is_joint(self, box: Box | None) -> bool:
+        """Whether it has several columns on a side, and is far beyond chance."""
+        return box is not None and max(map(len, box)) > 1 and self._strength(box) > JOINT_SCORE
+
+    def _strength(self, box: Box) -> float:
+        return self._score(*box.counts(self.rows), 1).item()
 
     def _improved(self, box: Box, sign: int) -> Box:
         box = Box(dict(box.x), dict(box.y))

@@ -43,6 +43,8 @@ class Dependence:
     held: Held | None = None
     #: Use ``a`` and ``b`` even if the rows are clear, as a search among many locations must.
     smooth: bool = False
+    #: Its leading factors, with the rows that they are on.
+    pattern: Pattern | None = None
 
     @property
     def is_clear(self) -> bool:
@@ -158,7 +160,11 @@ def dependence_of(
     x_table, x_shares = _columns(x, x_parts, terms)
     y_table, y_shares = _columns(y, y_parts, terms)
     first, few = components[0], Sample(x_table, y_table)
-    return Dependence(first.statistic, first.correlation(), few, a, b, x_shares, y_shares)
+    wider = int(len(y_shares) > len(x_shares))
+    pattern = Pattern((x.rows, y.rows), (a[:, 0], b[:, 0]), (x_shares, y_shares), 0, wider, True)
+    return Dependence(
+        first.statistic, first.correlation(), few, a, b, x_shares, y_shares, pattern=pattern
+    )
 
 
 def pattern_dependence(pattern: Pattern, n: int, x: SideRows, y: SideRows) -> Dependence:

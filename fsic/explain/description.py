@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, product
+from typing import cast
 
 import numpy as np
 
@@ -14,17 +15,21 @@ from fsic.explain.changes import changes_in
 from fsic.explain.effect import effect_between
 from fsic.explain.information import FOUND, Effect
 from fsic.explain.observations import Columns, Observations
+from fsic.explain.patterns import box_effect, pattern_box, pattern_effect
 from fsic.explain.region import Region
 from fsic.explain.streamed import with_population
 from fsic.explain.summary import Summary, summaries
 from fsic.read.stream import Stream
 from fsic.read.table import Column, Table
+from fsic.search.family import Pattern
 
 #: A region may be bounded in so many of a side's columns.
-REGION_COLUMNS = 4
+REGION_COLUMNS = 7
 MAX_EXCESSES, MAX_DEFICITS = 3, 2
 #: A link has a direction if a steady rise or fall accounts for this share of it.
 STEADY = 0.7
+#: A regression that explains less than this may have missed what the test saw.
+FAINT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +44,14 @@ class Description:
     stream: Stream | None = None
     #: Whether y is each row's sample. A column then counts even if it adds nothing to the others.
     compares_samples: bool = False
+    #: What the test saw.
+    pattern: Pattern | None = None
 
     @cached_property
     def columns(self) -> list[dict[Column, float]]:
         """Of each side: those that matter, most important first, with their shares."""
         return [
-            {columns[j].column: share for j, share in shares.items()}
+            {columns[j].column: share / sum(shares.values()) for j, share in shares.items()}
             for columns, shares in zip(self.rows.sides, self._shares, strict=True)
         ]
 
@@ -53,6 +60,16 @@ class Description:
         """Of the two leading columns or the two summaries, whichever is surer to be large."""
         places = (range(min(len(columns), SINGLE_STARTS)) for columns in self.leading.sides)
         effects = [self._effect_of_pair(i, j) for i, j in product(*places)]
+        if self.pattern and not self.pattern.is_fitted:
+            effects.append(
+                pattern_effect(self.pattern, _leading(self.rows, self._shares), self.pvalue)
+            )
+        if (
+            self._is_faint
+            and max(map(len, self.leading.sides)) > 1
+            and self._search.is_joint(self.box)
+        ):
+            effects.append(box_effect(cast(Box, self.box), self.leading, self.pvalue))
         if any(summary.binned for summary in self._summaries):
             parts = zip(self._summaries, self._adjusted.sides, self._shares, strict=True)
             x, y = (own.binned or columns[next(iter(shares))] for own, columns, shares in parts)
@@ -67,7 +84,7 @@ class Description:
     @cached_property
     def leading(self) -> Observations:
         """The rows in the leading columns."""
-        rows = self._leading_of(self.rows)
+        rows = _leading(self.rows, self._shares)
         return with_population(rows, self.stream) if self.stream else rows
 
     @cached_property
@@ -107,10 +124,7 @@ class Description:
 
     @cached_property
     def _search(self) -> Search:
-        rows = self.leading
-        return Search(
-            replace(rows, population=None) if rows.held else (rows.population or rows).tallied()
-        )
+        return self._search_in(self.leading)
 
     @cached_property
     def _excesses(self) -> Iterator[Box]:
@@ -130,13 +144,47 @@ class Description:
 
     @cached_property
     def _shares(self) -> list[dict[int, float]]:
-        found = []
-        for summary, hints in zip(self._summaries, self.hints, strict=True):
-            # A faint link may have shown only to the test, which had all the rows and kernels.
-            gains = Counter(summary.gains or {hints[0]: 1.0})
-            gains |= Counter(summary.marginal if self.compares_samples else {})
-            found.append({j: gain / gains.total() for j, gain in gains.most_common()})
-        return found
+        """The columns that the regression needs, and any others that the test's pattern does."""
+        found, offered = list[dict[int, float]](), list[dict[int, float]]()
+        for summary, hints, columns in zip(
+            self._summaries, self.hints, self.rows.sides, strict=True
+        ):
+            gains = Counter(summary.gains) | Counter(
+                summary.marginal if self.compares_samples else {}
+            )
+            found.append(dict(gains.most_common()))
+            offered.append(
+                found[-1] | {j: min(gains.values(), default=1) for j in hints if j not in gains}
+            )
+            if self.pattern and not self.pattern.is_fitted and len(hints) < len(columns):
+                found[-1] = offered[-1]  # a search that names only some columns needs them all
+        if self._is_faint and any(
+            len(a) > max(len(b), 1) for a, b in zip(offered, found, strict=True)
+        ):
+            # A small patch in several columns shows in no regression, but makes a clear box.
+            rows = _leading(self.rows, offered)
+            if (search := self._search_in(rows)).is_joint(box := next(search.boxes(1), None)):
+                for k, faces in enumerate(box or ()):
+                    bounded = {rows.sides[k][j].column for j in faces}
+                    found[k] |= {
+                        j: v
+                        for j, v in offered[k].items()
+                        if self.rows.sides[k][j].column in bounded
+                    }
+        # A faint link may have shown only to the test, which had all the rows and kernels.
+        return [named or {hints[0]: 1.0} for named, hints in zip(found, self.hints, strict=True)]
+
+    @property
+    def _is_faint(self) -> bool:
+        return all(sum(summary.gains.values()) < FAINT for summary in self._summaries)
+
+    def _search_in(self, rows: Observations) -> Search:
+        pattern = self.pattern
+        is_needless = pattern and pattern.is_fitted and len(rows.x) == len(rows.y) == 1
+        lead = pattern_box(pattern, rows) if pattern and not is_needless else None
+        if rows.held:
+            return Search(replace(rows, population=None), lead)
+        return Search((rows.population or rows).tallied(), lead)
 
     @property
     def _search_df(self) -> float:
@@ -149,18 +197,19 @@ class Description:
 
     def _effect_of_pair(self, i: int, j: int) -> Effect:
         if (i, j) not in self._pair_effects:
-            rows = self._leading_of(self._adjusted) if self.rows.held else self.leading
+            rows = _leading(self._adjusted, self._shares) if self.rows.held else self.leading
             rows = rows.population or rows
             found = effect_between(rows.x[i], rows.y[j], rows, self.pvalue, self._search_df)
             self._pair_effects[i, j] = found
         return self._pair_effects[i, j]
 
-    def _leading_of(self, rows: Observations) -> Observations:
-        x, y = (
-            _with_indicators([columns[j] for j in islice(shares, REGION_COLUMNS)], columns)
-            for columns, shares in zip(rows.sides, self._shares, strict=True)
-        )
-        return replace(rows, x=x, y=y)
+
+def _leading(rows: Observations, shares: Sequence[dict[int, float]]) -> Observations:
+    x, y = (
+        _with_indicators([columns[j] for j in islice(own, REGION_COLUMNS)], columns)
+        for columns, own in zip(rows.sides, shares, strict=True)
+    )
+    return replace(rows, x=x, y=y)
 
 
 def _with_indicators(chosen: Columns, columns: Columns) -> Columns:

@@ -10,7 +10,7 @@ from fsic.explain.terms import Family
 from fsic.runtime.arrays import Floats, Indices, ranges
 
 #: Bonferroni's bound on the chance that noise adds a term.
-ALPHA = 0.03
+ALPHA = 0.01
 MAX_TERMS = 40
 #: With many rows, a term that adds less than this share of the first one's only patches up misfit.
 MIN_GAIN = 0.001
@@ -24,9 +24,14 @@ class Term(NamedTuple):
 
 
 class Stepwise:
-    """``features`` are the families' own, side by side. They and the responses are centred."""
+    """``features`` are the families' own, side by side. They and the responses are centred.
 
-    def __init__(self, families: Sequence[Family], features: Floats, responses: Floats) -> None:
+    Rows that share one of the ``units`` need not be independent.
+    """
+
+    def __init__(
+        self, families: Sequence[Family], features: Floats, responses: Floats, units: Indices | None
+    ) -> None:
         self.features, self.responses, self.n = features, responses, len(features)
         counts = [len(family.sizes) for family in families]
         self._firsts = np.cumsum([0, *(family.sizes[-1] for family in families)])
@@ -40,6 +45,8 @@ class Stepwise:
         # White's variance, so that two rare values which meet once are no finding.
         independent = np.outer(self._squares, self._totals) / self.n + 1e-9
         self._inflation = np.maximum((f.T @ g) / independent, 1)
+        if units is not None:
+            self._inflation *= _design_effects(features, responses, units)
 
     def marginal(self) -> list[Term]:
         """The terms that are related to a response by themselves, the clearest last."""
@@ -119,6 +126,18 @@ class Stepwise:
         gained, before = (np.square(part.T @ self.responses).sum(axis=0) for part in (new, span))
         chi2 = self.n * gained / np.maximum(self._totals - before - gained, 1e-4 * self._totals)
         return float(gamma_log_tail(chi2 / 2, np.array(max(new.shape[1], 1) / 2)).max())
+
+
+def _design_effects(features: Floats, responses: Floats, units: Indices) -> Floats:
+    """Moulton's (1986) factor for each pair, from each side's correlation within units."""
+    order = units.argsort()
+    starts = np.flatnonzero(np.diff(units[order], prepend=-1))
+    a, b = (
+        np.square(np.add.reduceat(v[order], starts)).sum(axis=0) / (np.square(v).sum(axis=0) + 1e-9)
+        for v in (features, responses)
+    )
+    others = np.square(np.bincount(units)).sum() / len(units) - 1
+    return np.maximum(1 + np.outer(a - 1, b - 1) / max(others, 1e-9), 1)
 
 
 def _orthonormal(features: Floats, span: Floats) -> Floats:

@@ -12,6 +12,7 @@ from fsic.explain.observations import Observations
 from fsic.explain.stepwise import Stepwise, Term
 from fsic.explain.terms import Family, families, main_effect, scores_of
 from fsic.read.table import Column
+from fsic.residualise.strata import Strata
 from fsic.runtime.arrays import Floats, Indices, Rows, batches, subsample
 
 #: The terms are chosen on as many rows as give so many values of columns, within these limits.
@@ -80,7 +81,10 @@ class _Side:
             self.families = list(families(self.columns, self.pool, self.hints, self.few))
             parts = [family.features(self.few) for family in self.families]
             self.features = self.centred(np.hstack(parts, dtype=np.float32))
-        self.model = Stepwise(self.families, self.features, responses.astype(np.float32))
+        held, units = self.rows.held, self.rows.units
+        units = held.codes if units is None and type(held) is Strata else units
+        units = None if units is None else units[self.few]
+        self.model = Stepwise(self.families, self.features, responses.astype(np.float32), units)
         self.terms = self.model.selected()
 
     def chosen(self) -> Floats:

@@ -222,7 +222,14 @@ def multiscale(study: Study, count: int = 10, kernel: str = "gaussian") -> Outco
     pvalue, seen = test.run(study.rng, study.workers, study.options.n_resamples)
     dependence = test.explain(seen, study.rng)
     finding = finding_of(
-        study, dependence, pvalue.value, seen.lag, test.codes, n_locations=count, kernel=kernel
+        study,
+        dependence,
+        pvalue.value,
+        seen.lag,
+        test.codes,
+        seen.pattern,
+        n_locations=count,
+        kernel=kernel,
     )
     return Outcome(seen.statistic, pvalue, seen.lag, finding)
 

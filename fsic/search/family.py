@@ -19,6 +19,10 @@ class Pattern(NamedTuple):
     #: How much each feature draws on each column of its side.
     shares: tuple[Floats, Floats]
     lag: int = 0
+    #: The one that was searched, against a response of the other.
+    side: int = 0
+    #: Whether the features are T's, and so were fitted to these very rows.
+    is_fitted: bool = False
 
     def thinned(self, count: int, rng: np.random.Generator) -> "Pattern":
         """On at most so many rows, in their order."""

@@ -117,7 +117,7 @@ class Probes:
         features = feature[is_paired], responses.values[k, is_paired]
         shares = np.isin(range(self.widths[side]), columns).astype(float), responses.loadings[k]
         if side:
-            return Pattern(rows[::-1], features[::-1], shares[::-1], responses.lags[k])
+            return Pattern(rows[::-1], features[::-1], shares[::-1], responses.lags[k], side)
         return Pattern(rows, features, shares, responses.lags[k])
 
     def _resampled(self, part: slice, rng: np.random.Generator) -> Floats:

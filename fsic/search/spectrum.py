@@ -96,7 +96,8 @@ class Spectrum(Family):
             sizes = np.diff(filters.starts, append=len(powers))
             gains[self.lowest :] = filters.weights[:, kernel].repeat(sizes)
         smooth = np.fft.irfft(np.fft.rfft(ordered, filters.length) * gains, filters.length)
-        feature[self.orders[column]] = smooth[:n]
+        # Less each row's own part in it, which would flatter the fit.
+        feature[self.orders[column]] = smooth[:n] - ordered * gains.mean()
         return feature, self.columns[[column]]
 
     def _periodogram(self, ordered: Floats) -> Floats:
