@@ -17,7 +17,8 @@ from benchmarks.timing import seconds, table, versus
 
 ROWS = 500
 #: Trials under the null, with ten times the rows, and with a link.
-NULL_TRIALS, LONG_TRIALS, POWER_TRIALS = 500, 150, 100
+NULL_TRIALS, LONG_TRIALS, POWER_TRIALS = 500, 100, 100
+LINEAR_TRIALS, DESIGN_TRIALS = 1000, 300
 
 
 def rates(draw: Any, trials: int, *alphas: float, test: Any = fsic.nfsic_test) -> list[float]:
@@ -65,19 +66,19 @@ def f_test(x: Any, y: Any, given: Any, **_: Any) -> Any:
 
 def linear() -> None:
     def figures(draw: Any) -> list[float]:
-        return rates(draw, NULL_TRIALS) + rates(draw, NULL_TRIALS, test=f_test)
+        return rates(draw, LINEAR_TRIALS) + rates(draw, LINEAR_TRIALS, test=f_test)
 
     rows = ((name, figures(sized(name, ROWS, 0.9))) for name in LINEAR)
-    title = f"Power where the linear model is true, {NULL_TRIALS} trials"
+    title = f"Power where the linear model is true, {LINEAR_TRIALS} trials"
     table(title, "problem | fsic | F-test", with_mean(rows))
 
 
 def designs() -> None:
     def figures(draw: Any) -> list[float]:
-        null = rates(partial(draw, link=0), NULL_TRIALS, 0.05, 0.01)
+        null = rates(partial(draw, link=0), DESIGN_TRIALS, 0.05, 0.01)
         return null + rates(partial(draw, link=0.3), POWER_TRIALS)
 
-    title = f"Designs: {NULL_TRIALS} trials for level, {POWER_TRIALS} for power"
+    title = f"Designs: {DESIGN_TRIALS} trials for level, {POWER_TRIALS} for power"
     rows = ((name, figures(draw)) for name, draw in DESIGNS.items())
     table(title, "design | level at 0.05 | at 0.01 | power", with_mean(rows))
 
