@@ -165,9 +165,9 @@ class Search:
     def _score(self, observed: Floats, expected: Floats, sign: int) -> Floats:
         return score(observed + self._floor, expected + self._floor, self.rows.n, sign)
 
-    def is_joint(self, box: Box | None) -> bool:
+    def is_joint(self, box: Box) -> bool:
         """Whether it has several columns on a side, and is far beyond chance."""
-        return box is not None and max(map(len, box)) > 1 and self._strength(box) > JOINT_SCORE
+        return max(map(len, box)) > 1 and self._strength(box) > JOINT_SCORE
 
     def _strength(self, box: Box) -> float:
         return self._score(*box.counts(self.rows), 1).item()

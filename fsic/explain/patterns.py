@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fsic.explain.binned import Binned
-from fsic.explain.boxes import Box, Faces, inside
+from fsic.explain.boxes import Box, Faces, Search, inside
 from fsic.explain.effect import effect_between
 from fsic.explain.information import Effect, Estimate
 from fsic.explain.observations import Columns, Observations
@@ -43,7 +43,16 @@ def _of_summaries(
     return effect._replace(entropy=min(sum(c.entropy for c in side) for side in rows.sides))
 
 
-def pattern_box(pattern: Pattern, rows: Observations) -> Box:
+def search_from(pattern: Pattern | None, rows: Observations) -> Search:
+    """For boxes, with a lead where the grids may be too coarse to show the pattern."""
+    is_plain = pattern and pattern.is_fitted and len(rows.x) == len(rows.y) == 1
+    lead = _lead(pattern, rows) if pattern and not is_plain else None
+    if rows.held:  # a stream's tally has no covariates
+        return Search(replace(rows, population=None), lead)
+    return Search((rows.population or rows).tallied(), lead)
+
+
+def _lead(pattern: Pattern, rows: Observations) -> Box:
     """Around the row that shows it best: narrow on the pattern's side, and wide on the other."""
     f, g = (values - values.mean() for values in pattern.features)
     best, boxes = int(np.argmax(f * g * np.sign(f @ g))), []

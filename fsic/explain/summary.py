@@ -34,8 +34,6 @@ class Summary(NamedTuple):
 def summaries(rows: Observations, hints: Sequence[Sequence[int]]) -> tuple[Summary, Summary]:
     """``hints`` are the columns of each side that the test drew on, most important first."""
     widths = [len(columns) for columns in rows.sides]
-    if widths == [1, 1]:
-        return Summary({}, {}), Summary({}, {})
     size = min(max(VALUES // sum(widths), MIN_ROWS), MAX_ROWS)
     few = _some_rows(rows, size)
     sides = [_Side(rows, k, few[k], hints[k], [hints[k][0]]) for k in (0, 1)]

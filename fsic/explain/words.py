@@ -1,4 +1,4 @@
-"""Differences between samples that deserve words of their own."""
+"""Words for which way a link runs, and for differences between samples."""
 
 from collections.abc import Iterator
 
@@ -42,3 +42,17 @@ def changes_in(binned: Binned, rows: Observations) -> Iterator[str]:
                 where = f" in {names[0]}" * (own == 0)
                 level, count = column.format(binned.ends[0, j]), observed[j, own]
                 yield f"{column.name} {level} {words} ({count:,.0f} rows{where})"
+
+
+def direction_in_words(x: Binned, y: Binned, sign: int) -> str | None:
+    is_flag = [b.size == 2 and bool(b.column.is_category or b.column.is_boolean) for b in (x, y)]
+    if not sign or all(is_flag):
+        return None
+    if not any(is_flag):
+        return f"{y.column.name} tends to {'rise' if sign > 0 else 'fall'} with {x.column.name}"
+    flag, number = (x, y) if is_flag[0] else (y, x)
+    level = flag.column.format(flag.ends[0, int(sign > 0)])
+    if source := flag.column.source:
+        way = "higher" if sign > 0 else "lower"
+        return f"{number.column.name} tends to be {way} where {source.name} is missing"
+    return f"{number.column.name} tends to be higher for {flag.column.name} {level}"
