@@ -8,8 +8,9 @@ import numpy as np
 from calibration.problems import problem_of
 from fsic.combine.statistic import EXPONENT
 from fsic.engine.driver import MultiscaleTest
+from fsic.engine.options import Options
 from fsic.engine.searches import Searches
-from fsic.engine.study import Options, study_of
+from fsic.engine.study import study_of
 from fsic.features.blocks import Kind
 from fsic.resample.scheme import Job
 from fsic.runtime.checks import silenced

@@ -221,8 +221,8 @@ def test_missing_covariates(table):
 def test_refusals(table):
     with pytest.raises(ValueError, match="'dose' of x has the same values as the covariate dose"):
         fsic.nfsic_test(table.dose, table.grey, given=table[["age", "dose"]])
-    with pytest.raises(ValueError, match="needs at least 33 rows"):
-        fsic.nfsic_test(table.dose[:30], table.grey[:30], given=table.age[:30])
+    with pytest.raises(ValueError, match="needs at least 23 rows"):
+        fsic.nfsic_test(table.dose[:20], table.grey[:20], given=table.age[:20])
     with pytest.raises(ValueError, match="has 400 levels: pool the rare ones"):
         fsic.nfsic_test(table.dose, table.grey, given=pd.Categorical(table.index))
     with pytest.raises(ValueError, match='given needs locations="multiscale"'):

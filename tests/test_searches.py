@@ -13,8 +13,9 @@ from scipy import sparse, spatial, stats
 import fsic
 from fsic.engine import study
 from fsic.engine.driver import MultiscaleTest
+from fsic.engine.options import Options
 from fsic.engine.searches import Searches
-from fsic.engine.study import Options, study_of
+from fsic.engine.study import study_of
 from fsic.read import stream
 from fsic.runtime.workers import Workers
 from fsic.search import links, neighbours, spectrum

@@ -11,8 +11,9 @@ from typing import Any
 from fsic.engine.covariates import TooFewRowsError
 from fsic.engine.driver import MultiscaleTest
 from fsic.engine.given import SameColumnError
+from fsic.engine.options import Options
 from fsic.engine.result import listed
-from fsic.engine.study import Options, study_of
+from fsic.engine.study import study_of
 from fsic.read.containers import read
 from fsic.read.sample import check_missing
 from fsic.read.table import Table

@@ -13,8 +13,8 @@ from fsic.analyses.columns import binned
 from fsic.analyses.correlation import spearman
 from fsic.engine.design import Design, design_of
 from fsic.engine.driver import MultiscaleTest, Observed
+from fsic.engine.options import Options
 from fsic.engine.result import listed
-from fsic.engine.study import Options
 from fsic.explain.dependence import Component
 from fsic.explain.description import Description
 from fsic.features.margins import Codes

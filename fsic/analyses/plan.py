@@ -9,7 +9,7 @@ import numpy as np
 
 from fsic.analyses.adjustment import ADJUSTMENTS
 from fsic.engine.design import design_of
-from fsic.engine.study import Options
+from fsic.engine.options import Options
 from fsic.read.containers import is_query
 from fsic.read.inspection import warn_of_variants
 from fsic.read.sample import MIN_ROWS, paired, read_tables

@@ -8,7 +8,7 @@ from fsic.analyses.adjustment import adjusted
 from fsic.analyses.columns import encoded_columns
 from fsic.analyses.pairs import DESCRIBED, PairResult, results_of
 from fsic.analyses.plan import TARGET, Plan, plan_screen
-from fsic.engine.study import Options, Period
+from fsic.engine.options import Options, Period
 from fsic.read.inspection import CONSTANT, is_autocorrelated, obstacle, warn_of_row_order
 from fsic.read.sample import levels_by_appearance
 from fsic.read.series import FRAME_LIBRARIES, library_of

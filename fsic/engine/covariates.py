@@ -11,7 +11,7 @@ MAX_VALUES = 20
 #: Strata need so many rows on average: from one category, from several, and with any number.
 MIN_ROWS_ONE, MIN_ROWS_CROSSED, MIN_ROWS_NUMBERS = 2, 5, 20
 #: A regression needs so many rows, and so many more for each number and each level past the first.
-MIN_ROWS, ROWS_PER_PARAMETER = 30, 3
+MIN_ROWS, ROWS_PER_PARAMETER = 20, 3
 MAX_PARAMETERS = 1000
 #: With fewer rows than this, numbers of few values count as categories do.
 FEW_ROWS = 100

@@ -1,92 +1,30 @@
 """What every test starts from: checked options and data, their design, one seed and the threads."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, NamedTuple, Self, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fsic.engine.design import Design, design_of
+from fsic.engine.options import Options
 from fsic.engine.result import LEVEL, Result, listed
 from fsic.explain.finding import Finding
 from fsic.read.counts import cases_of
 from fsic.read.inspection import is_autocorrelated, testable, warn_of_row_order
 from fsic.read.parts import LocalParts, Parts, parts_or_tables
-from fsic.read.sample import NAN_POLICIES, Sample, paired, read_tables
+from fsic.read.sample import Sample, paired, read_tables
 from fsic.read.stream import SAMPLE_ROWS, Stream, stream_of
 from fsic.resample.products import Products
 from fsic.resample.pvalue import PValue, resampling_test
 from fsic.resample.scheme import Draw, Job, Statistic
-from fsic.runtime.arrays import Indices, Seed
-from fsic.runtime.checks import check_choice, check_count, check_flag, resolve_seed, warn
+from fsic.runtime.arrays import Indices
+from fsic.runtime.checks import warn
 from fsic.runtime.workers import Workers
 
-Period: TypeAlias = float | Sequence[float] | None
-
-MAX_RESAMPLES = 10_000_000
 #: Tables past this many rows are streamed: two single columns, more, and with covariates.
 LONG, LONG_AND_WIDE, LONG_ADJUSTED = 2**24, 2**22, 2**19
-
-
-@dataclass(kw_only=True)
-class Options:
-    """Those that all tests share, checked. ``nfsic_test`` describes them."""
-
-    n_resamples: int | None = None
-    strata: Any = None
-    groups: Any = None
-    serial: bool = False
-    lags: int = 0
-    period: Period = None
-    nan_policy: str = "raise"
-    rng: Seed = None
-    workers: Any = None
-    progress: bool = True
-    given: Any = None
-    counts: Any = None
-    #: For many tests with ``given``: the ``Models`` that they share.
-    models: Any = None
-    #: Whether y only says which sample each row of x is from.
-    compares_samples: bool = False
-    seed: int = field(init=False)
-    #: None where cycles are to be looked for.
-    periods: tuple[float, ...] | None = field(init=False)
-
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any], **fixed: Any) -> Self:
-        """The options among a public function's arguments, which have the same names."""
-        names = {option.name for option in fields(cls) if option.init} & arguments.keys()
-        return cls(**{name: arguments[name] for name in names} | fixed)
-
-    def __post_init__(self) -> None:
-        if self.n_resamples is not None:
-            self.n_resamples = check_count("n_resamples", self.n_resamples, most=MAX_RESAMPLES)
-        self.serial = check_flag("serial", self.serial)
-        self.lags = check_count("lags", self.lags, least=0)
-        self.periods = _checked_periods(self.period)
-        if not self.serial and (self.lags or self.periods):
-            raise ValueError("lags and period apply only to time series. Pass serial=True as well.")
-        if self.serial and self.counts is not None:
-            raise ValueError("Counts have no time order. For serial=True, pass the series.")
-        check_choice("nan_policy", self.nan_policy, NAN_POLICIES)
-        if self.given is not None:
-            import scipy.linalg  # noqa: F401 (its BLAS must be loaded before the threads limit it)
-        self.progress, self.seed = check_flag("progress", self.progress), resolve_seed(self.rng)
-
-    @property
-    def others(self) -> dict[str, Any]:
-        """The options that have a value for each row."""
-        named = {"strata": self.strata, "groups": self.groups, "given": self.given}
-        return {name: values for name, values in named.items() if values is not None}
-
-    @property
-    def is_exchangeable(self) -> bool:
-        return not (self.others or self.serial)
-
-    @property
-    def can_stream(self) -> bool:
-        return self.strata is None and self.groups is None and not self.serial
 
 
 class Outcome(NamedTuple):
@@ -271,14 +209,3 @@ def _read(x: Any, y: Any, options: Options, streams: bool) -> Sample | Parts:
     if streams and is_long and not (a.device or b.device):
         return LocalParts(tables, options.nan_policy)
     return paired(tables, options.nan_policy, options.serial)
-
-
-def _checked_periods(period: Period) -> tuple[float, ...] | None:
-    if period is None or period is False:
-        return None if period is None else ()
-    periods = np.ravel(period)
-    if periods.dtype.kind not in "iuf" or not ((periods >= 2) & np.isfinite(periods)).all():
-        raise ValueError(
-            f"period must be None, False, or numbers of at least 2 rows; got {period!r}."
-        )
-    return tuple(map(float, periods))

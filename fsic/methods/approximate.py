@@ -5,8 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fsic.engine.options import Options, Period
 from fsic.engine.result import Result
-from fsic.engine.study import Options, Outcome, Period, Study, study_of
+from fsic.engine.study import Outcome, Study, study_of
 from fsic.locations.moments import whitener
 from fsic.methods.embedding import Embedding
 from fsic.read.table import Table

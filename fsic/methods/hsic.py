@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from fsic.combine.moments import Traces, permutation_moments
+from fsic.engine.options import Options, Period
 from fsic.engine.result import Result
-from fsic.engine.study import Options, Outcome, Period, Study, study_of
+from fsic.engine.study import Outcome, Study, study_of
 from fsic.locations.basis import RadialBasis
 from fsic.methods.approximate import hsic_of_features, nystrom_features
 from fsic.methods.embedding import Embedding

@@ -4,8 +4,9 @@ from typing import Any
 
 from fsic.engine.driver import MultiscaleTest
 from fsic.engine.findings import finding_of
+from fsic.engine.options import Options, Period
 from fsic.engine.result import Result
-from fsic.engine.study import Options, Outcome, Period, Study, study_of
+from fsic.engine.study import Outcome, Study, study_of
 from fsic.explain.tuning import Tuned
 from fsic.locations.basis import KERNELS
 from fsic.locations.binding import bind, unbind

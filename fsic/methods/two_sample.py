@@ -6,8 +6,9 @@ from string import ascii_lowercase
 from typing import Any
 
 from fsic.engine.comparison import Comparison
+from fsic.engine.options import Options
 from fsic.engine.result import Result
-from fsic.engine.study import Options, Outcome, study_of
+from fsic.engine.study import Outcome, study_of
 from fsic.methods.nfsic import multiscale
 from fsic.read.inspection import is_autocorrelated
 from fsic.read.samples import pooled

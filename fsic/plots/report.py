@@ -12,8 +12,8 @@ import numpy as np
 from fsic.analyses.adjustment import ADJUSTMENTS
 from fsic.analyses.plan import Plan, plan_screen
 from fsic.analyses.screen import frame_like, run_screen
+from fsic.engine.options import Options, Period
 from fsic.engine.result import LEVEL, listed
-from fsic.engine.study import Options, Period
 from fsic.methods.nfsic import nfsic_test
 from fsic.plots.picture import Picture
 from fsic.plots.screen import plot_screen

@@ -11,7 +11,7 @@ import numpy as np
 import fsic
 from fsic.analyses.plan import plan_screen
 from fsic.analyses.screen import run_screen
-from fsic.engine.study import Options
+from fsic.engine.options import Options
 from fsic.plots.report import write_report
 from fsic.r_bridge.findings import finding_for_r
 from fsic.r_bridge.wording import for_r

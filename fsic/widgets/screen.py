@@ -7,7 +7,7 @@ import traitlets
 
 from fsic.analyses.plan import plan_screen
 from fsic.analyses.screen import frame_like, run_screen
-from fsic.engine.study import Options, Period
+from fsic.engine.options import Options, Period
 from fsic.runtime.arrays import Seed
 from fsic.runtime.checks import check_count
 from fsic.widgets import pictures

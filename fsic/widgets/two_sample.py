@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from inspect import signature
 from typing import Any
 
+from fsic.engine.options import Options
 from fsic.engine.result import Result
-from fsic.engine.study import Options
 from fsic.locations.locations import Locations
 from fsic.methods.two_sample import checked_names, compared
 from fsic.read.samples import pooled

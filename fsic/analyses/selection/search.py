@@ -17,7 +17,7 @@ from fsic.analyses.selection.model import (
     columns_of,
 )
 from fsic.analyses.selection.proposals import Proposal, proposals
-from fsic.engine.study import Options
+from fsic.engine.options import Options
 from fsic.methods.nfsic import nfsic_test
 from fsic.read.sample import Sample
 from fsic.read.table import Column, Table

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fsic.engine.study import Options
+from fsic.engine.options import Options
 from fsic.read.inspection import is_autocorrelated, testable
 from fsic.read.sample import Sample, paired, read_tables
 from fsic.read.table import Column, Table

@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fsic.engine.study import Options, Study, study_of
+from fsic.engine.options import Options
+from fsic.engine.study import Study, study_of
 from fsic.plots.text import numbered
 from fsic.read.sample import MIN_ROWS, Sample
 from fsic.read.table import Column, Table

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
+from fsic.engine.options import Options
 from fsic.engine.result import listed
-from fsic.engine.study import Options
 from fsic.locations.locations import Locations
 from fsic.read.table import Table
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import traitlets
 
+from fsic.engine.options import Options, Period
 from fsic.engine.result import Result
-from fsic.engine.study import Options, Period
 from fsic.locations.basis import KERNELS
 from fsic.locations.locations import Locations
 from fsic.runtime.arrays import Seed

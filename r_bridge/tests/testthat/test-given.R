@@ -13,7 +13,7 @@ test_that("the bar and given = adjust for covariates", {
   same(result, seeded(grey ~ dose | age, people, given = site))
   expect_lt(seeded(response ~ dose | age + site, people)$p.value, 0.01)
   refused(nfsic_test(people$dose, people$grey, given = people$typo), "is NULL")
-  refused(nfsic_test(grey ~ dose | age, people[1:25, ]), "at least 33 rows")
+  refused(nfsic_test(grey ~ dose | age, people[1:20, ]), "at least 23 rows")
 })
 
 test_that("screens and power take covariates", {
