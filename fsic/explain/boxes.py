@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fsic.explain.binned import POOLED, Binned
-from fsic.explain.effect import HELD_BINS
+from fsic.explain.effect import FEW_BINS, is_smooth
 from fsic.explain.grids import Grids
 from fsic.explain.observations import Columns, Counts, Cut, Observations, indicators
 from fsic.explain.scan import allowance, best_levels, best_run, deviance, score
@@ -148,9 +148,14 @@ class Search:
             found.append((x, y, grids, Counts(grids.cells(counts.observed), expected), is_box))
         return found
 
+    @cached_property
+    def _needs_few_bins(self) -> bool:
+        (x, *more), (y, *others) = self.rows.sides
+        return bool(self.rows.held) or (not (more or others) and is_smooth(x, y, self.rows))
+
     def _starts(self, columns: Columns) -> Iterator[_Start]:
         for j, column in enumerate(columns[:SINGLE_STARTS]):
-            edges = column.edges(HELD_BINS) if self.rows.held else None
+            edges = column.edges(FEW_BINS) if self._needs_few_bins else None
             yield _Start(column if edges is None else column.merged(edges), None, j, edges)
         for count in (2, 3, 4) if len(columns) > 1 else ():
             if (width := min(len(columns), int(np.log(JOINT_CELLS + 1) / np.log(count)))) > 1:

@@ -7,9 +7,11 @@ from fsic.explain.information import FOUND, Effect, effect_of, may_be_normal, no
 from fsic.explain.observations import Cut, Observations, indicators
 from fsic.runtime.arrays import Features, Floats, Rows, batches
 
-#: Where something is held fixed, each bin costs a regression, so a column has only so many.
-HELD_BINS = 32
+#: So many bins serve a smooth link; and where something is held fixed, as each costs a regression.
+FEW_BINS = 32
 MAX_KURTOSIS = 4.5
+#: The χ² that shows a trend, or a single bin that departs from it.
+CLEAR = 20
 
 
 def effect_between(
@@ -18,16 +20,39 @@ def effect_between(
     """x and y are columns of the ``rows``, or summaries of them with ``fitted_df`` parameters."""
     if rows.held is None and rows.units is None and pvalue > FOUND and may_be_normal(x, y):
         # Most of a screen's pairs end here, and are spared the grids.
-        r = np.average(x.scores[x.codes] * y.scores[y.codes], weights=rows.weights)
-        return normal_effect(x, y, float(r), rows.n, pvalue, fitted_df)
+        return normal_effect(x, y, _correlation(x, y, rows), rows.n, pvalue, fitted_df)
+    r = None
     if rows.held is None:
+        if is_smooth(x, y, rows):
+            r, x, y = _correlation(x, y, rows), x.coarsened(FEW_BINS), y.coarsened(FEW_BINS)
         table = rows.counts(Cut.by(x), Cut.by(y)).observed
     else:
         is_new = x.is_continuous, y.is_continuous
-        x, y = (_left_of(column, k, rows).coarsened(HELD_BINS) for k, column in enumerate((x, y)))
+        x, y = (_left_of(column, k, rows).coarsened(FEW_BINS) for k, column in enumerate((x, y)))
         table = _partial_table(x, y, rows, is_new)
     n, df = _effective_rows(x, y, rows)
-    return effect_of(x, y, table, n, pvalue, fitted_df)._replace(df=df)
+    return effect_of(x, y, table, n, pvalue, fitted_df, r)._replace(df=df)
+
+
+def is_smooth(x: Binned, y: Binned, rows: Observations) -> bool:
+    """Whether there is a clear trend, and no bin adds to it. Finer grids would only cost time."""
+    if rows.weights is not None or not all(c.is_continuous and c.gap is None for c in (x, y)):
+        return False
+    if rows.n * (r := _correlation(x, y, rows)) ** 2 < CLEAR:
+        return False
+    for column, other in ((x, y), (y, x)):
+        left = other.scores[other.codes] - r * column.scores[column.codes]
+        for values in (left, np.abs(left)):
+            sums = np.bincount(column.codes, values - values.mean(), column.size)
+            chi2 = sums * sums / (column.counts * values.var() + 1e-300)
+            if chi2.max() > CLEAR or chi2.sum() > column.size + 3 * (2 * column.size) ** 0.5:
+                return False
+    return True
+
+
+def _correlation(x: Binned, y: Binned, rows: Observations) -> float:
+    """Of the normal scores."""
+    return float(np.average(x.scores[x.codes] * y.scores[y.codes], weights=rows.weights))
 
 
 def _left_of(column: Binned, side: int, rows: Observations) -> Binned:

@@ -95,11 +95,12 @@ class Effect(NamedTuple):
 
 
 def effect_of(
-    x: Binned, y: Binned, table: Floats, n: float, pvalue: float, fitted_df: float = 0
+    x: Binned, y: Binned, table: Floats, n: float, pvalue: float, fitted_df: float, r: float | None
 ) -> Effect:
     """From a bins × bins table that is worth n independent rows.
 
     Fine grids are tried only if the test rejected. ``fitted_df`` went into making x and y.
+    ``r`` is the correlation of their normal scores, if known from finer bins than the table's.
     """
     table = table * (n / table.sum())
     margins = table.sum(axis=1), table.sum(axis=0)
@@ -125,7 +126,8 @@ def effect_of(
     effect = Effect(estimate(chosen), finer, n, min(x.entropy, y.entropy), pvalue)
     if not (x.has_order and y.has_order):
         return effect
-    normal = normal_effect(x, y, _correlation(table / n, x.scores, y.scores), n, pvalue, fitted_df)
+    r = _correlation(table / n, x.scores, y.scores) if r is None else r
+    normal = normal_effect(x, y, r, n, pvalue, fitted_df)
     plain, found = normal.best.information + 1 / (2 * n), information[clearest]
     is_curved = found - HURDLE * noise[clearest] - 1.5 / n > plain
     # If the correlation cannot be what the test saw, a grid needs no further proof.
