@@ -94,7 +94,7 @@ def test_a_copy_removes_no_edge_and_is_mentioned_once(table, factor):
 
 def test_too_few_rows_remove_no_edge_and_a_constant_has_none(table):
     with pytest.warns(fsic.DataWarning, match="too few rows"):
-        assert CIT(table[:25].to_numpy(), "fsic")(0, 3, [2]) == 0
+        assert CIT(table[:20].to_numpy(), "fsic")(0, 3, [2]) == 0
     with pytest.warns(fsic.DataWarning, match="constant"):
         assert search(table[["c", "d"]].assign(one=1.0)).G.get_num_edges() == 1
 

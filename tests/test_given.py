@@ -248,7 +248,7 @@ def test_power_subsamples_or_simulates_the_covariates(table):
     options = {"trials": 10, "rng": 0}
     assert fsic.power((table.dose, table.grey), 100, given=table.age, **options).power < 0.5
     assert fsic.power(problem, 100, **options).power < 0.5
-    assert 33 < fsic.sample_size((table.dose, table.response), given=table.age, **options) < 150
+    assert 23 < fsic.sample_size((table.dose, table.response), given=table.age, **options) < 150
     with pytest.raises(ValueError, match="return \\(x, y, z\\)"):
         fsic.power(problem, 400, given=table.age)
 

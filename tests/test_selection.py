@@ -100,11 +100,11 @@ def test_given_columns_are_held_fixed_and_groups_count_as_units():
 
 
 def test_what_stops_a_search_is_named():
-    x = np.random.default_rng(6).normal(size=(25, 3))
+    x = np.random.default_rng(6).normal(size=(20, 3))
     with pytest.warns(fsic.DataWarning, match="could not be tested.*needs at least"):
         assert fsic.select(x, x[:, 0] + x[:, 1] / 4, rng=0).columns == ("x[0]",)
     with pytest.warns(fsic.DataWarning, match="y is constant"):
-        assert fsic.select(x, np.ones(25)).columns == ()
+        assert fsic.select(x, np.ones(20)).columns == ()
     with pytest.raises(ValueError, match="alpha must be"):
         fsic.select(x, x[:, 0], alpha=5)
     with pytest.raises(ValueError, match="x is sparse"):

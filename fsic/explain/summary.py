@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from fsic.explain.observations import Observations
 from fsic.explain.stepwise import Stepwise, Term
 from fsic.explain.terms import Family, families, main_effect, scores_of
 from fsic.read.table import Column
+from fsic.residualise.held import Held
 from fsic.residualise.strata import Strata
 from fsic.runtime.arrays import Floats, Indices, Rows, batches, subsample
 
@@ -41,8 +43,8 @@ def summaries(rows: Observations, hints: Sequence[Sequence[int]]) -> tuple[Summa
         side.pool = _pool(side, other)
     # Each side in turn is regressed on the other's terms, and hands on its own best combination.
     order = sorted((0, 1), key=widths.__getitem__)
-    for k in order + order[: min(widths) > 1] + order[1:] * (min(widths) > 1):
-        sides[k].fit(np.hstack([sides[1 - k].responses(), *_variates(sides)[1 - k : 2 - k]]))
+    for k in order * (2 if min(widths) > 1 else 1):
+        sides[k].fit(np.hstack([sides[1 - k].responses, _variates(sides)[1 - k]]))
     weights = _canonical(sides[0].chosen(), sides[1].chosen())
     return sides[0].summary(weights[0]), sides[1].summary(weights[1])
 
@@ -63,12 +65,16 @@ class _Side:
     def columns(self) -> Sequence[Binned]:
         return self.rows.sides[self.index]
 
-    def centred(self, features: Floats) -> Floats:
-        """Less what is held fixed."""
-        if self.rows.held is None:
-            return features - features.mean(axis=0)
-        return self.rows.held.take(self.few).of_side(self.index).residuals(features.T).T
+    @cached_property
+    def held(self) -> Held:
+        """On the few rows."""
+        held = self.rows.held
+        return held.take(self.few).of_side(self.index) if held else Held(len(self.few))
 
+    def centred(self, features: Floats) -> Floats:
+        return self.held.residuals(features.T).T
+
+    @cached_property
     def responses(self) -> Floats:
         count = 2 if len(self.pool) > 1 else 4
         effects = (main_effect(self.columns[j], j, count) for j in self.pool)
@@ -88,7 +94,7 @@ class _Side:
     def chosen(self) -> Floats:
         """The chosen terms' features; without any, the first of the leading column."""
         if self.model is None or not self.terms:
-            return self.responses()[:, :1]
+            return self.responses[:, :1]
         return self.model.features[:, self.model.places(self.terms)]
 
     def summary(self, weights: Floats) -> Summary:

@@ -53,9 +53,8 @@ def families(
     columns: Columns, pool: Sequence[int], hints: Sequence[int], few: Indices
 ) -> Iterator[Family]:
     """For the ``pool`` of columns. ``hints`` are those that the test drew on, in order."""
-    count = (
-        SIZES[-1] if len(pool) <= FEW_COLUMNS and len(few) >= 400 else min(SIZES[-2], len(few) // 8)
-    )
+    is_rich = len(pool) <= FEW_COLUMNS and len(few) >= 10 * SIZES[-1]
+    count = SIZES[-1] if is_rich else min(SIZES[-2], len(few) // 8)
     yield from (main_effect(columns[j], j, max(count, 2)) for j in pool)
     ordered = [j for j in pool if not columns[j].column.is_category or columns[j].size == 2]
     for pair in combinations(ordered[:PRODUCT_COLUMNS], 2):
@@ -89,17 +88,14 @@ def _dense(numbers: Columns, hints: tuple[int, ...], few: Indices) -> Iterator[F
         kept = np.flatnonzero(variances > 1e-4)[::-1]
         variances, axes = variances[kept], axes[:, kept]
     rotation = (axes / np.sqrt(variances)).astype(np.float32)
-    sizes = [
-        size
-        for size in sorted({1, 4, 12, len(variances)})
-        if size <= min(len(variances), len(few) / 4)
-    ]
-    yield Family(
-        lambda rows: scores_of(numbers, rows) @ rotation[:, : sizes[-1]], sizes, hints, True
-    )
-    yield Family(
-        lambda rows: np.square(scores_of(numbers, rows)).mean(axis=1, keepdims=True),
-        [1],
-        hints,
-        True,
-    )
+    most = min(len(variances), len(few) / 4)
+    sizes = [size for size in sorted({1, 4, 12, len(variances)}) if size <= most]
+
+    def components(rows: Rows) -> Floats:
+        return np.asarray(scores_of(numbers, rows) @ rotation[:, : sizes[-1]])
+
+    def radius(rows: Rows) -> Floats:
+        return np.asarray(np.square(scores_of(numbers, rows)).mean(axis=1, keepdims=True))
+
+    yield Family(components, sizes, hints, is_diffuse=True)
+    yield Family(radius, [1], hints, is_diffuse=True)
