@@ -84,7 +84,7 @@ def test_neighbours_are_the_nearest(rng):
 def test_parities_are_the_products_of_signs(rng):
     x, y = rng.normal(size=(60, 5)), rng.normal(size=60)
     probes = multiscale(x, y, rng).searches.probes(rng)
-    (probe,), signs = probes.probes, np.sign(x - np.median(x, axis=0))[probes.rows]
+    probe, signs = probes.probes[-1], np.sign(x - np.median(x, axis=0))[probes.rows]
     response = probe.responses.values[:1]
     sets = (js for order in (3, 4, 5) for js in combinations(range(5), order))
     expected = [abs(signs[:, js].prod(axis=1) @ response[0]) for js in sets]
@@ -270,3 +270,10 @@ def test_a_link_of_rare_words_stands_out_from_chance_meetings(rng):
 def test_columns_that_are_mostly_zeros_are_not_tied_by_their_order(rng):
     samples = rng.normal(size=(20, 2, 1500)) * (rng.random((20, 2, 1500)) < 0.2)
     assert min(fsic.nfsic_test(x, y, rng=0, workers=1).pvalue for x, y in samples) > 0.001
+
+
+def test_a_clean_wave_is_found_in_few_rows(rng):
+    """Nine rows a cycle are finer than the cosines of so short a column."""
+    samples = rng.random((20, 60))
+    found = [run(x, np.sin(2 * np.pi * x * 60 / 9)).pvalue <= 0.05 for x in samples]
+    assert np.mean(found) > 0.75

@@ -11,9 +11,7 @@ from fsic.resample.flips import SignFlips
 from fsic.resample.permutations import Permutations
 from fsic.resample.pvalue import DECISIVE, SMALLEST, PValue
 from fsic.resample.scheme import Scheme
-from fsic.runtime.arrays import (
-    Indices,
-)
+from fsic.runtime.arrays import Indices
 from fsic.runtime.workers import Workers
 from fsic.search import links
 from fsic.search.family import Family, Pattern, Shuffled
@@ -30,6 +28,8 @@ REACH = 0.06
 TINY, MAX_SHARE = 1e-6, 0.5
 #: After a regression on covariates their shares shrink by this, as it leaves less to resolve.
 ADJUSTED = 0.25
+#: For the same reason they shrink below so many rows.
+FEW_ROWS = 100
 #: Families search up to so many rows, or one in so many; and so many from a device.
 MAX_ROWS, THINNING, MAX_DEVICE_ROWS = 2**16, 8, 2**13
 #: The flips of fewer units cannot give a p-value that is small enough.
@@ -125,6 +125,7 @@ class Searches:
                 # The more there is to search, the less a share of α buys.
                 if len(columns := family.columns_of(own.codes, left, len(other.wanted))):
                     share = family.share / (len(columns) * len(other.linear)) ** 0.5
+                    share *= min(own.codes.n / FEW_ROWS, 1) ** 0.5
                     share *= ADJUSTED if self.design.covariates else 1
                     plans.append(Plan(family, own.index, columns, share))
         only = np.zeros(1, dtype=int)

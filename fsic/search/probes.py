@@ -99,7 +99,9 @@ class Probes:
             return float(np.exp(-observed / CAUTION / max(1, null.max() / np.log(len(null)))))
 
         last = min(RESAMPLED_VALUES // cost, most)
-        stages = ((MIN_RESAMPLES, 0.07), (last, 0.0))[: 1 + (last > 2 * MIN_RESAMPLES)]
+        # More resamples are pointless if even they could not give a p-value that small.
+        has_reach = last > 2 * MIN_RESAMPLES and last * needed > 1
+        stages = ((MIN_RESAMPLES, 0.07), (last, 0.0))[: 1 + has_reach]
         pvalue, _ = staged(draw, None, stages, bound, decisive=needed / 100)
         if isinstance(self.scheme, Permutations):
             return pvalue

@@ -14,9 +14,11 @@ from fsic.runtime.arrays import Floats, Indices
 from fsic.search.family import Family, Shuffled
 from fsic.search.tails import normal_log_tail, quadratic_log_tail
 
-MIN_ROWS, MAX_TRANSFORMS = 100, 64
+MAX_TRANSFORMS = 64
 #: The cycles that T's own cosines see well: for a single column, and for one among several.
 SEEN_ALONE, SEEN_TOGETHER = 22, 7
+#: On few rows they see a cycle for about every so many.
+SEEN_ROWS = 7
 #: The shares of the low-pass kernels, the bands, the single frequencies and the windows.
 LOW_PASS, BAND, PEAK, WINDOW = 0.45, 0.35, 0.05, 0.15
 #: A window holds from so many rows to this share of them.
@@ -38,13 +40,13 @@ class Filters(NamedTuple):
 
 class Spectrum(Family):
     share = 0.04
-    #: The least number of cycles that counts.
-    lowest = 1
+    #: The least number of cycles that counts, and of rows.
+    lowest, min_rows = 1, 24
 
     @classmethod
     def columns_of(cls, codes: Codes, columns: Indices, responses: int) -> Indices:
         margins, least = codes.margins, 3 * _seen(codes)
-        if codes.n < MIN_ROWS or len(columns) * responses > 4 * MAX_TRANSFORMS:
+        if codes.n < cls.min_rows or len(columns) * responses > 4 * MAX_TRANSFORMS:
             return columns[:0]
         fine = columns[
             [not margins[j].has_levels and len(margins[j].counts) > least for j in columns]
@@ -117,11 +119,11 @@ class Spectrum(Family):
 class FineSpectrum(Spectrum):
     """For designs, in which a column's slow waves may follow what is held fixed."""
 
-    lowest = 6
+    lowest, min_rows = 6, 100
 
 
 def _seen(codes: Codes) -> int:
-    return SEEN_ALONE if len(codes.margins) == 1 else SEEN_TOGETHER
+    return min(SEEN_ALONE if len(codes.margins) == 1 else SEEN_TOGETHER, codes.n // SEEN_ROWS)
 
 
 @lru_cache(maxsize=8)
