@@ -20,6 +20,7 @@ from fsic.read import stream
 from fsic.runtime.workers import Workers
 from fsic.search import links, neighbours, spectrum
 from fsic.search.grid import _occupancy
+from fsic.search.parity import Parity
 from fsic.search.tails import Shape, correlation_log_tail, power_sums
 
 pytestmark = pytest.mark.filterwarnings("ignore::fsic.DataWarning")
@@ -84,7 +85,8 @@ def test_neighbours_are_the_nearest(rng):
 def test_parities_are_the_products_of_signs(rng):
     x, y = rng.normal(size=(60, 5)), rng.normal(size=60)
     probes = multiscale(x, y, rng).searches.probes(rng)
-    probe, signs = probes.probes[-1], np.sign(x - np.median(x, axis=0))[probes.rows]
+    (probe,) = (probe for probe in probes.probes if isinstance(probe.family, Parity))
+    signs = np.sign(x - np.median(x, axis=0))[probes.rows]
     response = probe.responses.values[:1]
     sets = (js for order in (3, 4, 5) for js in combinations(range(5), order))
     expected = [abs(signs[:, js].prod(axis=1) @ response[0]) for js in sets]

@@ -1,20 +1,51 @@
 """How a side's kernels vary over its rows, which sets their components' null distributions."""
 
 from functools import lru_cache, reduce
-from typing import NamedTuple, Self, TypeAlias
+from operator import add
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from fsic.features.blocks import Block, Side
-from fsic.runtime.arrays import Array, Features, Floats, Indices, Rows, like, namespace, on_host
+from fsic.runtime.arrays import Array, Features, Floats, Indices, like, namespace, on_host
 from fsic.runtime.workers import Workers
 
 #: A kernel with more features than this gets a rough bound instead of its largest eigenvalue.
 MAX_EXACT = 256
 #: Where a feature's moment-generating function is compared with a normal one.
 SLOPES = np.outer([-1, 1], [0.4, 0.7, 1.2, 2]).ravel()
-#: Each feature's mean square, and the mean square and the peak of each kernel's diagonal.
-RowSums: TypeAlias = tuple[Array, Array, Array]
+
+
+class RowSums(NamedTuple):
+    """Each feature's mean and mean square; each kernel's mean squared diagonal, and its peak."""
+
+    means: Array
+    squares: Array
+    diagonal_squares: Array
+    peaks: Array
+
+    @classmethod
+    def of(cls, side: Side, features: Array, shares: Array) -> Self:
+        xp, squares = namespace(features), features * features
+        diagonal = xp.concat([b.sum_rows(squares[:, side.span(b)].T) for b in side.blocks])
+        peaks = xp.max(diagonal, axis=1)
+        diagonal *= diagonal
+        sums = shares @ features, shares @ squares, diagonal @ shares, peaks
+        return cls(*(xp.astype(values, xp.float64) for values in sums))
+
+    def merged(self, other: "RowSums") -> "RowSums":
+        peaks = namespace(self.peaks).maximum(self.peaks, other.peaks)
+        return RowSums._make([*map(add, self[:3], other[:3]), peaks])
+
+
+def row_sums(side: Side, features: Features, shares: Floats, workers: Workers) -> RowSums:
+    """Over rows that have these shares of the whole."""
+
+    def sums(rows: slice) -> RowSums:
+        values = features(rows)
+        return RowSums.of(side, values, like(shares[rows].astype(np.float32), values))
+
+    return reduce(RowSums.merged, workers.map(sums, workers.batches(len(shares), side.width)))
 
 
 class Traces(NamedTuple):
@@ -64,29 +95,13 @@ class KernelMoments:
         """For a single column, whose table holds all that its features can be."""
         assert side.counts is not None
         shares = (side.counts / side.counts.sum()).astype(np.float32)
-        return cls(side, _row_sums(side, side.table, shares), side.table, shares, noise=0)
+        return cls(side, RowSums.of(side, side.table, shares), side.table, shares, noise=0)
 
     @classmethod
-    def of_rows(
-        cls,
-        side: Side,
-        features: Features,
-        n: int,
-        few: Rows,
-        workers: Workers,
-        weights: Indices | None = None,
-    ) -> Self:
-        """Correlations come from a ``few`` rows, and all else from every row."""
-        every = np.broadcast_to(1 / n, n) if weights is None else weights / weights.sum()
-
-        def sums(rows: slice) -> RowSums:
-            shares = every[rows].astype(np.float32)
-            return _row_sums(side, values := features(rows), like(shares, values))
-
-        sample = on_host(features(few))
-        shares = (every[few] / every[few].sum()).astype(np.float32)
-        totals = reduce(_merged, workers.map(sums, workers.batches(n, side.width)))
-        return cls(side, totals, sample, shares, noise=1 / len(sample) - 1 / n)
+    def of_rows(cls, side: Side, sums: RowSums, sample: Array, weights: Floats, n: int) -> Self:
+        """Correlations come from a ``sample`` of the features, and all else from all n rows."""
+        shares = (weights / weights.sum()).astype(np.float32)
+        return cls(side, sums, on_host(sample), shares, noise=1 / len(shares) - 1 / n)
 
     def __init__(
         self, side: Side, sums: RowSums, sample: Floats, shares: Floats, noise: float
@@ -94,9 +109,9 @@ class KernelMoments:
         """``noise`` is what sampling adds to a squared correlation."""
         self.side, self._sample, self._noise = side, sample, noise
         self._roots = np.sqrt(shares)[:, None]
-        variances, squares, peaks = map(on_host, sums)
+        means, mean_squares, squares, peaks = map(on_host, sums)
         #: Of each feature.
-        self.variances = variances
+        self.variances = np.maximum(mean_squares - means**2, 0)
         mean, square = np.concatenate([*map(self._traces, side.blocks)], axis=1)
         self.traces = Traces(mean, square, squares)
         #: The size of each kernel's large entries: for an indicator, its peak.
@@ -142,15 +157,3 @@ class KernelMoments:
             full = (weights @ (gram * gram) * weights).sum(axis=1)
             square = np.maximum(square, full - mean**2 * self._noise)
         return mean, square
-
-
-def _row_sums(side: Side, features: Array, shares: Array) -> RowSums:
-    xp, squares = namespace(features), features * features
-    diagonal = xp.concat([b.sum_rows(squares[:, side.span(b)].T) for b in side.blocks])
-    peak = xp.max(diagonal, axis=1)
-    diagonal *= diagonal
-    return tuple(xp.astype(s, xp.float64) for s in (shares @ squares, diagonal @ shares, peak))
-
-
-def _merged(one: RowSums, other: RowSums) -> RowSums:
-    return one[0] + other[0], one[1] + other[1], namespace(one[2]).maximum(one[2], other[2])

@@ -8,23 +8,19 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from fsic.combine.components import Components
-from fsic.combine.moments import KernelMoments
 from fsic.combine.statistic import CombinedStatistic, Leading
 from fsic.engine.design import Design
 from fsic.engine.searches import Searches
+from fsic.engine.sides import residualised, side_of
 from fsic.explain.dependence import ROWS, Dependence, SideRows, dependence_of, pattern_dependence
-from fsic.features.blocks import Side
-from fsic.features.joint import several_columns
-from fsic.features.marginal import single_column
-from fsic.features.margins import FIT_ROWS, Codes, fit_codes
+from fsic.features.margins import Codes, fit_codes
 from fsic.read.sample import Sample
 from fsic.resample.permutations import PILOT_RESAMPLES
-from fsic.resample.products import CrossProducts, Tabulated
+from fsic.resample.products import CrossProducts
 from fsic.resample.pvalue import STAGES, PValue, bounded, rank_pvalues, resampling_test
 from fsic.resample.scheme import Draw, Job, Stages
 from fsic.resample.streamed import StreamedFlips, StreamedSide
-from fsic.residualise.held import Held
-from fsic.runtime.arrays import TASK_VALUES, Features, Floats, Indices, like
+from fsic.runtime.arrays import TASK_VALUES, Floats, Indices
 from fsic.runtime.workers import Workers
 from fsic.search.family import Pattern
 from fsic.search.probes import MAX_RESAMPLES
@@ -65,11 +61,10 @@ class MultiscaleTest:
         test = cls.of_codes(x, y, design, rng, workers)
         if (stream := design.stream) is None:
             return test
-        components = test.statistic.components
-        sides = [
-            StreamedSide(schema._replace(columns=codes.table.columns), codes.margins, side)
-            for schema, codes, side in ((stream.x, x, components.x), (stream.y, y, components.y))
-        ]
+        components, sides = test.statistic.components, []
+        for schema, codes, side in ((stream.x, x, components.x), (stream.y, y, components.y)):
+            schema = schema._replace(columns=codes.table.columns)
+            sides.append(StreamedSide(schema, codes.margins, side, stream.n))
         scheme = replace(cast(StreamedFlips, design.scheme), sides=sides)
         return replace(test, design=replace(design, scheme=scheme))
 
@@ -79,7 +74,7 @@ class MultiscaleTest:
     ) -> Self:
         both, n = _both_sides(workers, x.n, len(x.margins), len(y.margins)), design.scheme.n
         # Map each side to features, and choose the pairs of kernels.
-        a, b = both(lambda side: _features((x, y), side, design), [0, 1])
+        a, b = both(lambda side: side_of((x, y), side, design), [0, 1])
         is_tabulated = a.counts is not None and b.counts is not None
         components = (_cached_components if is_tabulated else Components)(
             a, b, n, design.linear_share, design.weigh
@@ -87,7 +82,7 @@ class MultiscaleTest:
         # Residualise them.
         held = design.held.rest
         (f, x_moments), (g, y_moments) = (both if x.n < BUSY_ROWS else map)(
-            lambda side: _residualised(side[0], side[1], held.of_side(side[2]), workers),
+            lambda side: residualised(side[0], side[1], held.of_side(side[2]), workers),
             [(components.x, x, 0), (components.y, y, 1)],
         )
         products = CrossProducts(f, g, components.spans)
@@ -195,28 +190,6 @@ class MultiscaleTest:
 # For two single columns these depend only on the margins, which recur in screens and simulations.
 _cached_components = lru_cache(maxsize=8)(Components)
 _cached_statistic = lru_cache(maxsize=8)(CombinedStatistic)
-
-
-def _features(both: tuple[Codes, Codes], index: int, design: Design) -> Side:
-    codes, other = both[index], both[1 - index]
-    if not design.holds_nothing and (own := design.held.of_side(index).own_side()):
-        return own
-    if len(codes.margins) == 1:
-        side = single_column(*codes.margins[0].key)
-    else:
-        side = several_columns(codes, len(other.margins))
-    return side if design.holds_nothing else design.held.extended(side, codes)
-
-
-def _residualised(
-    side: Side, codes: Codes, held: Held, workers: Workers
-) -> tuple[Features, KernelMoments]:
-    if side.counts is not None:  # a table's features have mean 0 already
-        table = like(side.table, codes.matrix)
-        return Tabulated(codes.matrix[:, 0], table), KernelMoments.of_table(side)
-    features = held.residualised(partial(side.on, codes), side.width, workers)
-    few = slice(None) if codes.n <= FIT_ROWS else codes.fit_rows
-    return features, KernelMoments.of_rows(side, features, codes.n, few, workers, held.weights)
 
 
 def _both_sides(workers: Workers, n: int, *columns: int) -> Callable[..., Iterable[Any]]:

@@ -1,6 +1,7 @@
 """Each column as one byte a row, its *code*: a bin of its ranks, or a level."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -18,6 +19,7 @@ from fsic.runtime.arrays import (
     Rows,
     batch_scale,
     batches,
+    is_numpy,
     is_sparse,
     like,
     namespace,
@@ -32,6 +34,8 @@ BINS = 256
 FIT_ROWS = 2048
 #: Up to this length, sorting a column's rows is faster than searching for each one's bin.
 SHORT = 2**17
+#: The steps of a grid that spares most rows of a long column that search.
+GRID = 2**14
 #: The levels that a side's categories may keep apart between them, and that each keeps at least.
 SHARED_LEVELS, MIN_LEVELS = 512, 16
 
@@ -57,6 +61,8 @@ class Margin(NamedTuple):
         # Copies, since PyTorch warns of strided values.
         runs = slices(values.shape[0], 2**16 * batch_scale(values))
         parts = (xp.asarray(values[rows], copy=True) for rows in runs)
+        if is_numpy(values) and len(values) > GRID and len(lookup) > 1:
+            return np.concatenate([*map(_grid_search(lookup), parts)])
         bins = (xp.searchsorted(lookup, part, side="right") for part in parts)
         return xp.concat([xp.astype(part, xp.uint8) for part in bins])
 
@@ -169,6 +175,28 @@ def _level_margin(counts: Indices, max_levels: int, rng: np.random.Generator) ->
     codes = np.where(rank < own, rank, own + (rank - own) % (max_levels - own)).astype(np.uint8)
     pooled = np.bincount(codes, counts).astype(np.intp)
     return Margin(pooled[pooled > 0], codes, has_levels=True)
+
+
+def _grid_search(edges: NDArray[Any]) -> Callable[[NDArray[Any]], Indices]:
+    """Values' bins. Only those in the same step of an even grid as an edge are searched for."""
+    # The far tails would leave the other edges no resolution.
+    low, high = (float(edges[k]) for k in (len(edges) // 16, -1 - len(edges) // 16))
+    scale = min(GRID / 2 / max(high - low, 1e-300), 1e300)
+
+    def steps(values: NDArray[Any]) -> Indices:
+        with np.errstate(all="ignore"):
+            places = (np.asarray(values, float) - low) * scale + GRID / 4
+            return np.fmin(np.fmax(places, 0), GRID).astype(np.intp)
+
+    counts = np.bincount(steps(edges), minlength=GRID + 1)
+    bins, has_edge = counts.cumsum().astype(np.uint8), counts > 0
+
+    def search(values: NDArray[Any]) -> Indices:
+        found, unsure = bins.take(at := steps(values)), np.flatnonzero(has_edge.take(at))
+        found[unsure] = edges.searchsorted(values[unsure], side="right")
+        return found
+
+    return search
 
 
 def _bin_starts(ordered: NDArray[Any]) -> Mask:

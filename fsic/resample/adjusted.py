@@ -9,9 +9,10 @@ import numpy as np
 
 from fsic.resample.buckets import BUCKETS
 from fsic.resample.flips import SignFlips
-from fsic.resample.products import CrossProducts, Span
+from fsic.resample.products import CrossProducts
 from fsic.resample.scheme import Job
 from fsic.resample.scores import Scores
+from fsic.resample.tiles import Span
 from fsic.residualise.covariates.adjustment import Residuals
 from fsic.residualise.covariates.held import Covariates
 from fsic.residualise.covariates.smoother import BATCH_ROWS

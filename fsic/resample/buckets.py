@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsic.resample.products import CrossProducts, added, features_at
-from fsic.runtime.arrays import Array, Floats, Indices, like, namespace, on_host
-from fsic.runtime.workers import Workers
+from fsic.features.blocks import concatenated
+from fsic.resample.products import MIN_DEPTH, CrossProducts, added, features_at
+from fsic.runtime.arrays import Array, Floats, Indices, like, namespace, on_host, slices
+from fsic.runtime.workers import Workers, interruptible
 
 BUCKETS = 128
 
@@ -36,23 +37,37 @@ def bucket_sums(
     sizes = np.bincount(buckets, minlength=count)
     pairs, by_size = pairs[:, buckets.astype(np.uint16).argsort(kind="stable")], np.argsort(-sizes)
     lengths, starts = sizes[by_size], (sizes.cumsum() - sizes)[by_size]
-    max_rows = 4 * workers.task_values // products.width
-    # Each task takes the next rows of every bucket that has any left, for one batched product.
-    tasks, done = [], 0
-    while done < lengths[0]:
-        active = int((lengths > done).sum()) if done else count
-        stop = min(max(int(lengths[active // 4]), done + 1), done + max(16, max_rows // active))
-        tasks.append((active, np.arange(done, done := stop)))
+    max_rows = max(2 * workers.task_values // products.width, MIN_DEPTH)
 
-    def sums(task: tuple[int, Indices]) -> list[Array]:
-        active, places = task
-        at = np.minimum(starts[:active, None] + places, len(buckets) - 1)
+    def sums(run: slice, part: slice) -> list[Array]:
+        places = np.arange(part.start, part.stop)
+        at = np.minimum(starts[run, None] + places, len(buckets) - 1)
         f, g = features_at(products.x, pairs[0, at]), features_at(products.y, pairs[1, at])
-        if not (is_row := places < lengths[:active, None]).all():
-            f, g = (side * like(is_row[..., None].astype(np.float32), side) for side in (f, g))
+        if not (is_row := places < lengths[run, None]).all():
+            padding = like(np.logical_not(is_row), f)
+            f[padding], g[padding] = 0, 0
         xp, ones = namespace(f), like(np.ones(len(places), np.float32), f)
-        margins = [xp.astype(ones @ values, xp.float64) for values in (f, g, f * f, g * g)]
-        return margins + [f[..., a].mT @ g[..., b] for a, b in products.spans]
+        found = products.tiles.products(f, g)
+        margins = [ones @ f, ones @ g]
+        f *= f
+        g *= g
+        return [xp.astype(m, xp.float64) for m in (*margins, ones @ f, ones @ g)] + found
 
-    totals = [on_host(total)[by_size.argsort()] for total in added(workers.map(sums, tasks))]
-    return BucketSums._make([sizes, *totals[:4], totals[4:], 0.0, np.ones(count)])
+    def run_sums(run: slice) -> list[Array]:
+        parts = slices(max(int(lengths[run.start]), 1), max_rows)
+        return added(sums(run, part) for part in interruptible(parts))
+
+    found = zip(*workers.map(run_sums, _runs(lengths, max_rows)), strict=True)
+    totals = [on_host(concatenated(parts, axis=0))[by_size.argsort()] for parts in found]
+    spans = products.tiles.by_span(totals[4:])
+    return BucketSums._make([sizes, *totals[:4], spans, 0.0, np.ones(count)])
+
+
+def _runs(lengths: Indices, max_rows: int) -> list[slice]:
+    """Of buckets, from the longest. A run is padded to one length, for one batched product."""
+    runs, start = [], 0
+    while start < len(lengths):
+        alike = int(np.count_nonzero(lengths[start:] >= lengths[start] // 2))
+        count = min(alike, max(max_rows // max(int(lengths[start]), 1), 1))
+        runs.append(slice(start, start := start + count))
+    return runs

@@ -8,13 +8,14 @@ Walsh-Hadamard transform turns into one real matrix product per frequency.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from math import prod
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from fsic.resample.tiles import Span, Tiles
 from fsic.runtime.arrays import (
     TASK_VALUES,
     Array,
@@ -31,9 +32,6 @@ from fsic.runtime.arrays import (
     take_rows,
 )
 from fsic.runtime.workers import Workers
-
-#: The features of x and of y whose products are wanted.
-Span: TypeAlias = tuple[slice, slice]
 
 #: With fewer rows from each cell in a task, adding up its spectra costs more than making them.
 MIN_DEPTH = 32
@@ -102,6 +100,10 @@ class CrossProducts(Products):
         self.entries = sum((a.stop - a.start) * (b.stop - b.start) for a, b in spans)
         self.width = max(a.stop for a, _ in spans) + max(b.stop for _, b in spans)
 
+    @cached_property
+    def tiles(self) -> Tiles:
+        return Tiles(self.spans)
+
     def shifted(self, partition: Partition, y_rows: Indices, workers: Workers) -> list[Floats]:
         if self.prefers_counting(len(partition.rows), partition.cells):
             full = self._counted(partition, y_rows, workers)
@@ -113,13 +115,13 @@ class CrossProducts(Products):
                 features_at(f, r[:, rows].reshape(len(r), -1, cells).transpose(2, 0, 1))
                 for f, r in ((self.x, partition.rows[None]), (self.y, y_rows))
             )
-            x, y = walsh_hadamard(x, inverse=True).mT, walsh_hadamard(y)
-            return [x[..., a, :] @ y[..., b] for a, b in self.spans]
+            return self.tiles.products(walsh_hadamard(x, inverse=True), walsh_hadamard(y))
 
         depth = workers.task_values // (self.width * len(y_rows) * partition.cells)
         tasks = partition.parts(max(MIN_DEPTH, depth) * partition.cells)
         totals = added((workers.map if len(tasks) > 2 else map)(spectra, tasks))
-        return [on_host(walsh_hadamard(total)).reshape(-1, *total.shape[2:]) for total in totals]
+        found = [on_host(walsh_hadamard(total)).reshape(-1, *total.shape[2:]) for total in totals]
+        return self.tiles.by_span(found)
 
     def prefers_counting(self, n: int, count: int) -> bool:
         x, y = self.x, self.y

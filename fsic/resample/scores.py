@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsic.resample.buckets import BUCKETS, BucketSums
-from fsic.resample.products import Span
+from fsic.resample.tiles import Span
 from fsic.runtime.arrays import Floats, Mask
 
 #: Flips with less than this share of a sum's working variance are topped up.

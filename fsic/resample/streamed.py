@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple, cast
+from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 
 from fsic.features.blocks import Side
+from fsic.features.cells import Cells
 from fsic.features.margins import Margin, encode
 from fsic.read.parts import Parts
 from fsic.read.sample import Sample
@@ -15,21 +16,33 @@ from fsic.read.stream import Schema
 from fsic.read.table import Table
 from fsic.resample.buckets import BUCKETS, BucketSums, bucket_sums
 from fsic.resample.flips import SignFlips
-from fsic.resample.products import CrossProducts, Span
+from fsic.resample.products import CrossProducts
 from fsic.resample.scheme import Job
+from fsic.resample.tiles import Span
 from fsic.runtime.arrays import Features
 from fsic.runtime.workers import Workers
 
 
-class StreamedSide(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class StreamedSide:
     """What a worker needs to turn a part's rows into features."""
 
     schema: Schema
     margins: list[Margin]
     side: Side
+    #: The stream's rows.
+    n: int
 
     def features(self, table: Table) -> Features:
-        return partial(self.side.on, encode(self.schema.of(table), self.margins))
+        codes = encode(self.schema.of(table), self.margins)
+        if cells := self._cells:
+            return cells.features(cells.of_rows(codes))
+        return partial(self.side.on, codes)
+
+    @cached_property
+    def _cells(self) -> Cells | None:
+        """Each worker makes its own, for all of its parts."""
+        return Cells.of(self.side, self.margins, self.n)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ from fsic.read.sample import Sample
 from fsic.read.stream import Schema
 from fsic.resample.adjusted import RowSums, StudentisedFlips
 from fsic.resample.buckets import BUCKETS
-from fsic.resample.products import Span
 from fsic.resample.scheme import Job
+from fsic.resample.tiles import Span
 from fsic.residualise.covariates.adjustment import Adjustment, normal_equations
 from fsic.residualise.covariates.pair import Expansion, ModelFeatures
 from fsic.residualise.covariates.scales import Data, columns_of

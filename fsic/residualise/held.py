@@ -79,18 +79,12 @@ class Held:
 
     def residualised(self, features: Features, width: int, workers: Workers) -> Features:
         """Features less their fitted values, as float32. They must come in arrays of their own."""
-
-        def residuals(values: Array, fitted: Floats) -> Array:
-            xp = namespace(values)
-            values -= xp.astype(like(fitted, values), values.dtype)
-            return xp.astype(values, xp.float32, copy=False)
-
         if self.n * width > STORED_VALUES:
             fitted = self.fit(features, width, workers)
-            return lambda rows: residuals(features(rows), fitted(rows))
+            return lambda rows: less(features(rows), fitted(rows))
         stored = features(every := slice(0, self.n))
         fitted = self.fit(partial(take_rows, stored), width, Workers(1))
-        return partial(take_rows, residuals(stored, fitted(every)))
+        return partial(take_rows, less(stored, fitted(every)))
 
     def residuals(self, values: Floats) -> Floats:
         """The same for values that are at hand, with the rows along their last axis."""
@@ -99,3 +93,10 @@ class Held:
         flat = values.reshape(-1, self.n).T
         fitted = self.fit(flat.__getitem__, flat.shape[1], Workers(1))(slice(None))
         return (flat - fitted.astype(values.dtype)).T.reshape(values.shape)
+
+
+def less(values: Array, fitted: Floats) -> Array:
+    """In place, and then as float32."""
+    xp = namespace(values)
+    values -= xp.astype(like(fitted, values), values.dtype, copy=False)
+    return xp.astype(values, xp.float32, copy=False)

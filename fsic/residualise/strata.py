@@ -59,11 +59,12 @@ class Strata(Held):
             values, starts = features(rows), np.arange(len(index) + 1)
             return present, csc_array((np.ones(len(index), values.dtype), index, starts)) @ values
 
-        sizes = np.bincount(self.codes)
-        means = np.zeros((len(sizes), features(slice(0, 1)).shape[1]))
+        sizes, first = np.bincount(self.codes), features(slice(0, 1))
+        means = np.zeros((len(sizes), first.shape[1]))
         for present, total in workers.map(sums, batches(self.n, width, TASK_VALUES)):
             means[present] += total / sizes[present, None]
-        return lambda rows: means[self.codes[rows]]
+        table = means.astype(np.result_type(first, np.float32))
+        return lambda rows: table.take(self.codes[rows], axis=0)
 
     def _ranked(self, codes: Codes) -> Block | None:
         """Strata that shift a column far leave its overall ranks no resolution within them."""
