@@ -140,7 +140,7 @@ def test_the_bound_holds_its_level_over_many_pairings(rng, y_margin):
     values = statistic.components.values(test.products.paired(pairings, workers))
     bounds = np.ones(len(values))
     for k in np.argsort(-statistic.of_values(values))[:1000]:
-        bounds[k] = min(1, statistic.tail_bound(statistic.leading(values[k])))
+        bounds[k] = min(1, statistic.tail_bound(*statistic.leading(values[[k]])))
     assert_level(bounds, (1e-4, 1e-3, 1e-2))
 
 

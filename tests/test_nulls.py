@@ -10,7 +10,7 @@ from fsic.combine.statistic import gamma_log_tail
 from fsic.resample.buckets import bucket_sums
 from fsic.resample.permutations import Permutations, StratifiedPermutations
 from fsic.resample.products import CrossProducts, Tabulated
-from fsic.resample.pvalue import staged
+from fsic.resample.pvalue import Stopping, staged
 from fsic.resample.scheme import Draw
 from fsic.runtime.workers import Workers
 
@@ -116,4 +116,4 @@ def test_stopping_early_keeps_the_level_at_every_alpha(rng):
 
 def test_ties_count_against_the_data():
     statistics = np.array([1.0, 1 - 1e-7, 1 + 1e-7, 0.5])
-    assert staged(lambda _: Draw(statistics, []), 3)[0].value == 0.75
+    assert staged(lambda _: Draw(statistics, []), Stopping().unless(3))[0].value == 0.75

@@ -13,6 +13,7 @@ from simulated import confounded, panel, series
 from statsmodels.stats.multitest import multipletests
 
 import fsic
+from fsic.analyses import pairs
 from fsic.analyses.adjustment import adjusted
 
 
@@ -204,3 +205,23 @@ def test_the_correlation_is_taken_at_the_lag_found(rng):
     found = fsic.screen({"x": x, "y": np.roll(x, 2) + noise}, serial=True, lags=3, rng=0).iloc[0]
     assert (found.lag, found.missed_by_correlation) == (2, False)
     assert found.correlation == pytest.approx(0.69, abs=0.06)
+
+
+def test_every_discovery_is_described_however_weak(rng, monkeypatch):
+    table = rng.normal(size=(300, 12)) + 0.55 * rng.normal(size=(300, 1))
+    found = fsic.screen(table, rng=0)
+    assert found.pvalue.between(0.001, 0.02).any()
+    assert found["where"].notna().equals(found.pvalue_adjusted <= 0.05)
+    monkeypatch.setattr(pairs, "DESCRIBED_EARLY", 0.05)
+    pd.testing.assert_frame_equal(fsic.screen(table, rng=0), found)
+
+
+@pytest.mark.parametrize(("common", "resamples"), [(0, 2048), (3, 512)])
+def test_pvalues_are_finest_where_links_are_few(rng, common, resamples):
+    counts = rng.poisson(np.linspace(1, 3, 17), (400, 17))
+    counts[:, 3:] += rng.poisson(common, (400, 1))
+    pvalues = fsic.screen(np.minimum(counts // (1 + common), 1), rng=0).pvalue
+    ranks = pvalues[pvalues.between(0.004, 0.06)] * resamples
+    assert len(ranks) >= 2
+    assert (np.isclose(ranks, ranks.round())).mean() > 0.5
+    assert (ranks.round() % 2).any()

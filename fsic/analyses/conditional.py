@@ -5,7 +5,6 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 from fsic.engine.covariates import TooFewRowsError
@@ -17,15 +16,14 @@ from fsic.engine.study import study_of
 from fsic.read.containers import read
 from fsic.read.sample import check_missing
 from fsic.read.table import Table
+from fsic.resample.pvalue import Stopping
 from fsic.residualise.covariates.pair import Models
 from fsic.runtime.checks import DataWarning, warn
 
 #: A search only compares p-values with its α, so those well above 0.05 get few resamples.
-STAGES = ((32, 0.15), (256, 0.07), (2048, 0.0))
+STOPPING = Stopping(((1, 0.0), (32, 0.15), (256, 0.07), (2048, 0.0)))
 #: Warnings are caught for the whole process, and pgmpy tests on several threads.
 _one_at_a_time = threading.Lock()
-#: For a caller that can keep nothing between its tests, as in R: the latest table's models.
-kept_models = lru_cache(maxsize=1)(Models)
 
 
 class ConditionalTests:
@@ -75,8 +73,8 @@ class ConditionalTests:
                 pvalue = 1.0
                 if not study.is_empty:
                     test = MultiscaleTest.of(study.sample, study.design, study.rng, study.workers)
-                    count = self.options.n_resamples
-                    pvalue = test.run(study.rng, study.workers, count, STAGES)[0].value
+                    stopping = STOPPING.unless(self.options.n_resamples)
+                    pvalue = test.run(study.rng, study.workers, stopping)[0].value
         except SameColumnError as error:
             return 0.0, [f"{listed(tuple(sorted(error.names)))} have the same values. {kept}"]
         except TooFewRowsError:

@@ -3,22 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fsic.analyses.trials import Pilot, Trials
 from fsic.engine.covariates import TooFewRowsError
 from fsic.methods.nfsic import nfsic_test
-from fsic.read.sample import MIN_ROWS, Sample, read_sample
-from fsic.runtime.arrays import Floats, Indices, Seed, slices
+from fsic.read.sample import MIN_ROWS
+from fsic.runtime.arrays import Floats, Indices, Seed
 from fsic.runtime.checks import (
     check_count,
     check_flag,
     check_fraction,
     needs_extra,
     resolve_seed,
-    silenced,
 )
 from fsic.runtime.console import printable
 from fsic.runtime.workers import Workers
@@ -34,7 +33,7 @@ class Power:
     """Rejection rates at one or more sample sizes ``n``, each from ``trials`` tests."""
 
     n: Indices
-    #: Sizes × trials.
+    #: Sizes × trials. Those of the default test are rough where they are far below ``alpha``.
     pvalues: Floats
     alpha: float
     seed: int
@@ -142,7 +141,7 @@ def power(
     trials, alpha = check_count("trials", trials), check_fraction("alpha", alpha)
     seed = resolve_seed(rng)
     if not callable(problem):
-        problem = _Pilot.of(problem, test, test_options)
+        problem = Pilot.of(problem, test, test_options)
         if sizes.max() > problem.sample.n:
             raise ValueError(
                 f"n={sizes.max()} is more than the pilot's {problem.sample.n} rows, and repeated "
@@ -153,11 +152,10 @@ def power(
         raise ValueError(
             "given cannot match simulated rows. Have the function return (x, y, z) instead."
         )
-    run = partial(_trials, problem, test, test_options, seed)
-    tasks = [(int(size), part) for size in sizes for part in slices(trials, 5)]
     with Workers.for_jobs(workers, check_flag("progress", progress)) as pool:
-        pvalues = np.concatenate(list(pool.map(run, tasks)))
-    return Power(sizes, pvalues.reshape(len(sizes), trials), alpha, seed)
+        each = (Trials(problem, int(size), test, test_options, alpha, seed) for size in sizes)
+        pvalues = np.array([experiment.pvalues(trials, pool) for experiment in each])
+    return Power(sizes, pvalues, alpha, seed)
 
 
 def sample_size(
@@ -200,7 +198,7 @@ def sample_size(
     target, seed = check_fraction("target", target), resolve_seed(rng)
     most = check_count("max_n", max_n, MIN_ROWS)
     if not callable(problem):
-        most = min(most, _Pilot.of(problem, test, test_options).sample.n)
+        most = min(most, Pilot.of(problem, test, test_options).sample.n)
     rates: dict[int, float] = {}
 
     def reaches(n: int) -> bool:
@@ -225,59 +223,3 @@ def sample_size(
         middle = round((low * high) ** 0.5)
         low, high = (low, middle) if reaches(middle) else (middle, high)
     return int(np.ceil(np.interp(target, [rates[low], rates[high]], [low, high])))
-
-
-@dataclass(frozen=True, eq=False)
-class _Pilot:
-    sample: Sample
-    #: fsic's tests take typed tables; any other gets matrices of numbers.
-    as_tables: bool
-
-    @classmethod
-    def of(cls, data: Any, test: Callable[..., Any], options: dict[str, Any]) -> "_Pilot":
-        if not isinstance(data, tuple | list) or len(data) != 2:
-            raise TypeError(
-                "problem must be a function (n, *, rng) -> (x, y), or a pair (x, y) of pilot data; "
-                f"got {type(data).__name__}."
-            )
-        labelled = any(options.get(name) is not None for name in ("strata", "groups"))
-        if labelled or options.get("serial"):
-            raise ValueError(
-                "Subsamples of pilot rows would break up strata, groups or series. "
-                "Pass a function that simulates such data instead."
-            )
-        given = {} if options.get("given") is None else {"given": options["given"]}
-        sample = read_sample(data[0], data[1], options.get("nan_policy", "raise"), **given)
-        return cls(sample, _is_ours(test))
-
-    def __call__(self, n: int, *, rng: np.random.Generator) -> list[Any]:
-        rows = self.sample.take(rng.choice(self.sample.n, n, replace=False))
-        tables = [rows.x, rows.y, *rows.others.values()]
-        return tables if self.as_tables else [table.host_numbers().squeeze() for table in tables]
-
-
-def _trials(
-    problem: Callable[..., Any],
-    test: Callable[..., Any],
-    options: dict[str, Any],
-    seed: int,
-    task: tuple[int, slice],
-) -> list[float]:
-    n, part = task
-    takes = set(signature(test).parameters)
-    if _is_ours(test):
-        takes.add("rng")
-        options = {"workers": 1, "progress": False} | options
-    pvalues = []
-    for trial in range(part.start, part.stop):
-        rng = np.random.default_rng([seed, n, trial])
-        with silenced():  # a subsample may well lack a rare value
-            x, y, *z = problem(n, rng=rng)
-            drawn = ({"rng": rng} if "rng" in takes else {}) | ({"given": z[0]} if z else {})
-            result = test(x, y, **options | drawn)
-        pvalues.append(float(np.squeeze(result.pvalue)))
-    return pvalues
-
-
-def _is_ours(test: Callable[..., Any]) -> bool:
-    return getattr(getattr(test, "func", test), "__module__", "").startswith("fsic.")

@@ -53,7 +53,7 @@ def screen(
     n_resamples, serial, lags, period, rng, progress
         As for `nfsic_test`.
     workers
-        A number of threads, a ``concurrent.futures`` executor or a Dask client.
+        The number of cores to use, a ``concurrent.futures`` executor or a Dask client.
 
     Returns
     -------
@@ -109,7 +109,8 @@ def run_screen(plan: Plan) -> tuple[list[tuple[int, int]], dict[str, Any]]:
         codes = encoded_columns(complete, np.random.default_rng(options.seed))
     testable = [(i, j) for i, j in plan.pairs if i in tables and j in tables]
     with plan.workers as pool:
-        return _report(plan, dict(results_of(tables, codes, testable, options, pool)), notes)
+        results = results_of(tables, codes, testable, options, plan.adjust, pool)
+    return _report(plan, results, notes)
 
 
 def frame_like(original: Any, columns: dict[str, Any]) -> Any:

@@ -104,22 +104,31 @@ class CombinedStatistic:
         means = np.bincount(cells, np.exp(logs), len(values) * size).astype(float, copy=False)
         return means.reshape(-1, size), offsets
 
-    def leading(self, values: Floats) -> Leading:
-        components = np.flatnonzero(values > self._floor)
-        if not components.size:
-            components = np.array([np.argmax(values / self.mean * np.isfinite(self._floor))])
-        logs = EXPONENT * self._log_terms(values[components], components).astype(float)
+    def leading(self, values: Floats) -> list[Leading]:
+        """For each row of the components' values."""
+        is_hit, every = values > self._floor, np.arange(len(values))
+        if len(lacking := every[~is_hit.any(axis=1)]):
+            ratios = values[lacking] / self.mean * np.isfinite(self._floor)
+            is_hit[lacking, ratios.argmax(axis=1)] = True
+        rows, components = np.divmod(hits := np.flatnonzero(is_hit), len(self._floor))
+        logs = EXPONENT * self._log_terms(found := values.take(hits), components).astype(float)
         logs += np.log(self._weights)[self.components.classes[components]]
-        best = (-logs).argsort(kind="stable")[:N_LEADING]
-        return Leading(
-            components[best], values[components[best]].astype(float) / self.n, logs[best]
-        )
+        order, found = np.lexsort((-logs, rows)), found.astype(float) / self.n
+        best = (own[:N_LEADING] for own in np.split(order, rows.searchsorted(every[1:])))
+        return [Leading(components[k], found[k], logs[k]) for k in best]
 
     def largest(self, values: Floats) -> Leading:
         """Those that would lead if each had all its variance in one direction."""
         logs = bennett(values / (2 * self.n * self.mean), self._tails[2]) + self._tails[3]
         best = np.argsort(np.where(np.isfinite(self._floor), -logs, np.inf))[:N_LEADING]
         return Leading(best, values[best].astype(float) / self.n, logs[best])
+
+    def nfsic(self, leading: Leading) -> float:
+        """The first component's NFSIC², on the scale of the residualised features."""
+        best, value = leading.components[0], float(leading.values[0])
+        for side, kernel in ((self.x, self.components.i[best]), (self.y, self.components.j[best])):
+            value /= max(side.traces.mean[kernel] / side.side.locate(kernel)[1].sum(), 1e-30)
+        return float(value)
 
     def tail_bound(self, leading: Leading, df: float = np.inf) -> float:
         """A conservative p-value: Bonferroni's bound, with a heavy tail for each component.

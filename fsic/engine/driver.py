@@ -16,14 +16,13 @@ from fsic.explain.dependence import ROWS, Dependence, SideRows, dependence_of, p
 from fsic.features.margins import Codes, fit_codes
 from fsic.read.sample import Sample
 from fsic.resample.permutations import PILOT_RESAMPLES
-from fsic.resample.products import CrossProducts
-from fsic.resample.pvalue import STAGES, PValue, bounded, rank_pvalues, resampling_test
-from fsic.resample.scheme import Draw, Job, Stages
+from fsic.resample.products import CrossProducts, Tabulated
+from fsic.resample.pvalue import STOPPING, PValue, Stopping, bounded, rank_pvalues, resampling_test
+from fsic.resample.scheme import Draw, Job
 from fsic.resample.streamed import StreamedFlips, StreamedSide
-from fsic.runtime.arrays import TASK_VALUES, Floats, Indices
+from fsic.runtime.arrays import Floats, Indices
 from fsic.runtime.workers import Workers
 from fsic.search.family import Pattern
-from fsic.search.probes import MAX_RESAMPLES
 from fsic.search.side import Searched
 
 #: From so many rows, a thread for each side outweighs the GIL: for several columns, and for one.
@@ -97,12 +96,16 @@ class MultiscaleTest:
         )
         return cls((x, y), design, products, statistic)
 
+    def of_alike(self, x: Codes, y: Codes) -> Self:
+        """The same test, of other single columns with the same margins."""
+        f, g = (
+            replace(cast(Tabulated, features), codes=codes.matrix[:, 0])
+            for features, codes in ((self.products.x, x), (self.products.y, y))
+        )
+        return replace(self, codes=(x, y), products=CrossProducts(f, g, self.products.spans))
+
     def run(
-        self,
-        rng: np.random.Generator,
-        workers: Workers,
-        n_resamples: int | None = None,
-        stages: Stages = STAGES,
+        self, rng: np.random.Generator, workers: Workers, stopping: Stopping = STOPPING
     ) -> tuple[PValue, Observed]:
         seen: list[Observed] = []  # every stage has the same
 
@@ -120,8 +123,8 @@ class MultiscaleTest:
             )
 
         job = Job(self.products, self.statistic, rng, workers)
-        pvalue, draw = resampling_test(self.design.scheme, job, n_resamples, bound, stages)
-        return self.searched(pvalue, observed(draw), rng, workers)
+        pvalue, draw = resampling_test(self.design.scheme, job, stopping, bound)
+        return self.searched(pvalue, observed(draw), rng, workers, stopping)
 
     @cached_property
     def searches(self) -> Searches:
@@ -138,19 +141,21 @@ class MultiscaleTest:
         seen: Observed,
         rng: np.random.Generator,
         workers: Workers,
-        most: int = MAX_RESAMPLES,
+        stopping: Stopping,
     ) -> tuple[PValue, Observed]:
-        """From T's result to the test's. The searches get at ``most`` so many resamples."""
-        pvalue, pattern = self.searches.combined(pvalue, rng, workers, most)
+        """From T's result to the test's."""
+        pvalue, pattern = self.searches.combined(pvalue, rng, workers, stopping)
         return pvalue, seen.with_pattern(pattern)
 
     def run_pairings(self, pairings: Indices, null: Floats) -> Iterable[tuple[PValue, Observed]]:
         """Test many pairings of these two margins against one sorted null distribution."""
-        products = self.products.paired(pairings, Workers(1), 4 * TASK_VALUES)
+        products = self.products.paired(pairings, Workers(1))
         values = self.statistic.components.values(products)
         statistics = self.statistic.of_values(values)
-        for k, rank in enumerate(rank_pvalues(statistics, null).tolist()):
-            leading = self.statistic.leading(values[k])
+        ranks = rank_pvalues(statistics, null).tolist()
+        for k, (rank, leading) in enumerate(
+            zip(ranks, self.statistic.leading(values), strict=True)
+        ):
             pvalue = bounded(rank, len(null), partial(self.statistic.tail_bound, leading))
             yield pvalue, Observed(statistics[k], [span[k : k + 1] for span in products], leading)
 
@@ -183,8 +188,9 @@ class MultiscaleTest:
         return replace(found, sample=Sample(x_shown, y_shown), held=held.take(x_rows))
 
     def _observed(self, draw: Draw) -> Observed:
-        values = self.statistic.components.values(draw.standardised or draw.observed)[0]
-        return Observed(draw.statistics[0], draw.observed, self.statistic.leading(values), draw.lag)
+        values = self.statistic.components.values(draw.standardised or draw.observed)
+        (leading,) = self.statistic.leading(values)
+        return Observed(draw.statistics[0], draw.observed, leading, draw.lag)
 
 
 # For two single columns these depend only on the margins, which recur in screens and simulations.

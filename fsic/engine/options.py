@@ -7,6 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from fsic.read.sample import NAN_POLICIES
+from fsic.resample.pvalue import Stopping
 from fsic.runtime.arrays import Seed
 from fsic.runtime.checks import check_choice, check_count, check_flag, resolve_seed
 
@@ -65,6 +66,10 @@ class Options:
         """The options that have a value for each row."""
         named = {"strata": self.strata, "groups": self.groups, "given": self.given}
         return {name: values for name, values in named.items() if values is not None}
+
+    @property
+    def stopping(self) -> Stopping:
+        return Stopping().unless(self.n_resamples)
 
     @property
     def is_exchangeable(self) -> bool:

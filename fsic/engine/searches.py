@@ -9,7 +9,7 @@ import numpy as np
 from fsic.engine.design import Design
 from fsic.resample.flips import SignFlips
 from fsic.resample.permutations import Permutations
-from fsic.resample.pvalue import DECISIVE, SMALLEST, PValue
+from fsic.resample.pvalue import SMALLEST, PValue, Stopping
 from fsic.resample.scheme import Scheme
 from fsic.runtime.arrays import Indices
 from fsic.runtime.workers import Workers
@@ -18,7 +18,7 @@ from fsic.search.family import Family, Pattern, Shuffled
 from fsic.search.grid import Grid, ranks_of
 from fsic.search.neighbours import Neighbours
 from fsic.search.parity import Parity
-from fsic.search.probes import MAX_RESAMPLES, Probe, Probes
+from fsic.search.probes import Probe, Probes
 from fsic.search.side import Searched
 from fsic.search.spectrum import FineSpectrum, Spectrum
 
@@ -61,14 +61,15 @@ class Searches:
         )
 
     def combined(
-        self, pvalue: PValue, rng: np.random.Generator, workers: Workers, most: int = MAX_RESAMPLES
+        self, pvalue: PValue, rng: np.random.Generator, workers: Workers, stopping: Stopping
     ) -> tuple[PValue, Pattern | None]:
         """The least p-value after Bonferroni's correction, with its pattern if it is a search's."""
         best, pattern = self.linked(self.discounted(pvalue), rng, workers)
-        if best.value <= DECISIVE or not self._plans:
+        if best.value <= stopping.decisive or not self._plans:
             return best, pattern
         probes = self.probes(rng)
-        found = probes.pvalue(needed := self.share * min(best.value, REACH), rng, workers, most)
+        needed = self.share * min(best.value, REACH)
+        found = probes.pvalue(needed, rng, workers, stopping.search_resamples)
         if found.value >= needed:
             return best, pattern
         value = max(found.value / self.share, self._scheme.smallest_pvalue)

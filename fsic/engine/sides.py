@@ -47,7 +47,7 @@ def residualised(
 def _centred(side: Side, codes: Codes, workers: Workers) -> tuple[Features, KernelMoments]:
     """Features too many to keep are computed anew in each pass, so one gives all their moments."""
     raw, few = partial(side.on, codes), codes.fit_rows
-    rough = np.float32(on_host(column_sums(raw(few))) / len(few))
+    rough = (on_host(column_sums(raw(few))) / len(few)).astype(np.float32)
     if not codes.table.device and (cells := Cells.of(side, codes.margins, codes.n)):
         places, table = cells.of_rows(codes), cells.table
         shares = np.bincount(places, minlength=len(table)) / codes.n

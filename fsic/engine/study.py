@@ -86,7 +86,7 @@ class Study:
 
     def resample(self, products: Products, statistic: Statistic) -> tuple[PValue, Draw]:
         job = Job(products, statistic, self.rng, self.workers)
-        return resampling_test(self.design.scheme, job, self.options.n_resamples)
+        return resampling_test(self.design.scheme, job, self.options.stopping)
 
     def result(
         self, method: str, outcome: Outcome, null: str = "permutation", name: str = "NFSIC²"

@@ -20,11 +20,18 @@ MAX_TIED = 0.15
 
 
 class Key(NamedTuple):
-    """All that a column's partitions depend on. Keys recur in a screen, so those are kept."""
+    """All that a column's scores and partitions depend on. Keys recur in a screen."""
 
     shares: bytes
     is_category: bool
     gap: int | None
+
+    @lru_cache(maxsize=1024)  # noqa: B019
+    def scores(self) -> Floats:
+        shares = np.frombuffer(self.shares)
+        scores = np.interp(midranks(shares), SCORE_RANKS, SCORES)
+        scores -= shares @ scores
+        return np.asarray(scores / (np.sqrt(shares @ scores**2) or 1.0))
 
     @lru_cache(maxsize=1024)  # noqa: B019
     def edges(self, count: int) -> Indices:
@@ -124,9 +131,7 @@ class Binned:
     @cached_property
     def scores(self) -> Floats:
         """Each bin's normal score, with mean 0 and variance 1 over the rows."""
-        scores = np.interp(self.ranks, SCORE_RANKS, SCORES)
-        scores -= self.shares @ scores
-        return np.asarray(scores / (np.sqrt(self.shares @ scores**2) or 1.0))
+        return self.key.scores()
 
     @cached_property
     def key(self) -> Key:

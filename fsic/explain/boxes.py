@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fsic.explain.binned import POOLED, Binned
-from fsic.explain.effect import FEW_BINS, is_smooth
+from fsic.explain.effect import FEW_BINS, smooth_correlation
 from fsic.explain.grids import Grids
 from fsic.explain.observations import Columns, Counts, Cut, Observations, indicators
 from fsic.explain.scan import allowance, best_levels, best_run, deviance, score
@@ -151,7 +151,9 @@ class Search:
     @cached_property
     def _needs_few_bins(self) -> bool:
         (x, *more), (y, *others) = self.rows.sides
-        return bool(self.rows.held) or (not (more or others) and is_smooth(x, y, self.rows))
+        return bool(
+            self.rows.held or (not (more or others) and smooth_correlation(x, y, self.rows))
+        )
 
     def _starts(self, columns: Columns) -> Iterator[_Start]:
         for j, column in enumerate(columns[:SINGLE_STARTS]):

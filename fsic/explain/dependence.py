@@ -105,8 +105,7 @@ class Directions(NamedTuple):
 class Component(NamedTuple):
     x: Directions
     y: Directions
-    #: Its NFSIC², on the scale of the residualised features, and the share that is not noise.
-    statistic: float
+    #: The share of it that is not noise.
     signal: float
 
     @classmethod
@@ -121,14 +120,13 @@ class Component(NamedTuple):
         roots = np.sqrt(located[0][1][u])[:, None], np.sqrt(located[1][1][v])[:, None]
         products = observed[components.span_of(index)][0][u[:, None], v]
         left, singular_values, right = _leading_svd(products * roots[0] * roots[1].T / statistic.n)
-        found, scale = [], 1.0
+        found = []
         for k, (used, vectors) in enumerate([(u, left), (v, right)]):
             both = np.zeros((2, located[k][0].width, len(singular_values)), dtype=np.float32)
             both[0, used], both[1, used] = vectors, vectors * roots[k]
             found.append(Directions(sides[k], located[k][0], both[0], both[1], singular_values))
-            scale *= max(sides[k].traces.mean[kernels[k]] / located[k][1].sum(), 1e-30)
         signal = max(1 - statistic.mean[index] / max(value, 1e-30), 0)
-        return cls(found[0], found[1], value / scale, signal)
+        return cls(found[0], found[1], signal)
 
     def correlation(self) -> float:
         x, y = (side.moments.deviation(side.block, side.mixing[:, 0]) for side in self[:2])
@@ -163,7 +161,14 @@ def dependence_of(
     wider = int(len(y_shares) > len(x_shares))
     pattern = Pattern((x.rows, y.rows), (a[:, 0], b[:, 0]), (x_shares, y_shares), 0, wider, True)
     return Dependence(
-        first.statistic, first.correlation(), few, a, b, x_shares, y_shares, pattern=pattern
+        statistic.nfsic(leading),
+        first.correlation(),
+        few,
+        a,
+        b,
+        x_shares,
+        y_shares,
+        pattern=pattern,
     )
 
 

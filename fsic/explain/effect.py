@@ -23,8 +23,8 @@ def effect_between(
         return normal_effect(x, y, _correlation(x, y, rows), rows.n, pvalue, fitted_df)
     r = None
     if rows.held is None:
-        if is_smooth(x, y, rows):
-            r, x, y = _correlation(x, y, rows), x.coarsened(FEW_BINS), y.coarsened(FEW_BINS)
+        if r := smooth_correlation(x, y, rows):
+            x, y = x.coarsened(FEW_BINS), y.coarsened(FEW_BINS)
         table = rows.counts(Cut.by(x), Cut.by(y)).observed
     else:
         is_new = x.is_continuous, y.is_continuous
@@ -34,25 +34,26 @@ def effect_between(
     return effect_of(x, y, table, n, pvalue, fitted_df, r)._replace(df=df)
 
 
-def is_smooth(x: Binned, y: Binned, rows: Observations) -> bool:
-    """Whether there is a clear trend, and no bin adds to it. Finer grids would only cost time."""
+def smooth_correlation(x: Binned, y: Binned, rows: Observations) -> float | None:
+    """That of a clear trend to which no bin adds, if any. Finer grids would only cost time."""
     if rows.weights is not None or not all(c.is_continuous and c.gap is None for c in (x, y)):
-        return False
+        return None
     if rows.n * (r := _correlation(x, y, rows)) ** 2 < CLEAR:
-        return False
+        return None
     for column, other in ((x, y), (y, x)):
         left = other.scores[other.codes] - r * column.scores[column.codes]
         for values in (left, np.abs(left)):
             sums = np.bincount(column.codes, values - values.mean(), column.size)
             chi2 = sums * sums / (column.counts * values.var() + 1e-300)
             if chi2.max() > CLEAR or chi2.sum() > column.size + 3 * (2 * column.size) ** 0.5:
-                return False
-    return True
+                return None
+    return r
 
 
 def _correlation(x: Binned, y: Binned, rows: Observations) -> float:
     """Of the normal scores."""
-    return float(np.average(x.scores[x.codes] * y.scores[y.codes], weights=rows.weights))
+    a, b = x.scores.take(x.codes), y.scores.take(y.codes)
+    return float((a if rows.weights is None else a * rows.weights) @ b / rows.n)
 
 
 def _left_of(column: Binned, side: int, rows: Observations) -> Binned:

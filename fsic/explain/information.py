@@ -151,7 +151,7 @@ def normal_effect(
     plain = -0.5 * log1p(-square)
     dispersion = square / (2 * plain) * n / max(n - 3, 1)  # as in Fisher's interval
     best = Estimate(plain - (1 + fitted_df) / (2 * n), 1 + fitted_df, dispersion)
-    unseen = best._replace(df=best.df + UNSEEN_DF)
+    unseen = Estimate(best.information, best.df + UNSEEN_DF, dispersion)
     return Effect(best, [unseen], n, min(x.entropy, y.entropy), pvalue, r)
 
 

@@ -65,7 +65,7 @@ class Relevance:
 
     def leading(self, rows: Observations) -> Observations:
         """The rows, or the adjusted ones, in the leading columns."""
-        return _leading(rows, self.gains)
+        return rows if len(rows.x) == len(rows.y) == 1 else _leading(rows, self.gains)
 
     def _regressed(self, side: int) -> Gains:
         summary = self.summaries[side]

@@ -215,7 +215,7 @@ def _spectral_pvalue(study: Study, f: Features, g: Features, observed: float) ->
         draws = (z**2 @ weights[~small] + weights[small].sum() for z in normals)
         return Draw(np.concatenate([[observed], *draws]), [])
 
-    return staged(draw, study.options.n_resamples)[0]
+    return staged(draw, study.options.stopping)[0]
 
 
 def _rdc(study: Study, count: int, null: str) -> Outcome:

@@ -220,7 +220,7 @@ def optimize_locations(
 def multiscale(study: Study, count: int = 10, kernel: str = "gaussian") -> Outcome:
     """``count`` and ``kernel`` are for the locations that describe the result."""
     test = MultiscaleTest.of(study.sample, study.design, study.rng, study.workers)
-    pvalue, seen = test.run(study.rng, study.workers, study.options.n_resamples)
+    pvalue, seen = test.run(study.rng, study.workers, study.options.stopping)
     dependence = test.explain(seen, study.rng)
     finding = finding_of(
         study,

@@ -108,7 +108,8 @@ def _select(x: Any, **arguments: Any) -> dict[str, Any]:
 
 def _conditional(data: Any, **options: Any) -> float:
     """Of the first two columns, given the others."""
-    from fsic.analyses.conditional import ConditionalTests, kept_models  # loads SciPy
+    from fsic.analyses.conditional import ConditionalTests
+    from fsic.residualise.covariates.pair import kept_models  # loads SciPy
 
     tests = ConditionalTests(data, kept_models(data.n), **options)
     return tests.pvalue(0, 1, range(2, len(data.columns)))

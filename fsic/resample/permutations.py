@@ -51,10 +51,12 @@ class Permutations(Scheme):
 
     def stages(self, products: Products, stages: Stages) -> Stages:
         """A pass over many rows costs the same with more shifts."""
-        if type(self) is not Permutations or products.prefers_counting(self.n, stages[0][0]):
-            return stages
-        free = min(self.n // DEEP, ORBIT_VALUES // products.entries)
-        return stages[max((j for j, (count, _) in enumerate(stages) if count <= free), default=0) :]
+        first = min((count for count, _ in stages if count > 1), default=1)
+        if type(self) is Permutations and not products.prefers_counting(self.n, first):
+            free = min(self.n // DEEP, ORBIT_VALUES // products.entries)
+            best = max((count for count, _ in stages if count <= free), default=0)
+            stages = tuple(stage for stage in stages if not 1 < stage[0] < best)
+        return stages
 
     def pairings(self, count: int, rng: np.random.Generator) -> Indices:
         """``count`` × n rows of y for the rows of x, each uniform over what the null allows."""

@@ -17,7 +17,6 @@ import numpy as np
 
 from fsic.resample.tiles import Span, Tiles
 from fsic.runtime.arrays import (
-    TASK_VALUES,
     Array,
     Features,
     Floats,
@@ -78,12 +77,10 @@ class Products(ABC):
         A row of ``y_rows`` holds the partners of ``partition.rows``. Shift 0 moves nothing.
         """
 
-    def paired(
-        self, pairings: Indices, workers: Workers, values: int = TASK_VALUES
-    ) -> list[Floats]:
+    def paired(self, pairings: Indices, workers: Workers) -> list[Floats]:
         """The sums under each pairing, which gives the row of y for each row of x."""
         count, n = pairings.shape
-        whole, parts = Partition(np.arange(n), 1, n), batches(count, n * self.width, values)
+        whole, parts = Partition(np.arange(n), 1, n), workers.batches(count, n * self.width)
         found = workers.map(lambda part: self.shifted(whole, pairings[part], workers), parts)
         return list(map(np.concatenate, zip(*found, strict=True)))
 
@@ -122,6 +119,22 @@ class CrossProducts(Products):
         totals = added((workers.map if len(tasks) > 2 else map)(spectra, tasks))
         found = [on_host(walsh_hadamard(total)).reshape(-1, *total.shape[2:]) for total in totals]
         return self.tiles.by_span(found)
+
+    def paired(self, pairings: Indices, workers: Workers) -> list[Floats]:
+        """For two single columns, y's features are first summed within each of x's codes."""
+        if not (isinstance(x := self.x, Tabulated) and isinstance(y := self.y, Tabulated)):
+            return super().paired(pairings, workers)
+        from scipy.sparse import csr_array
+
+        order, sizes = x.codes.argsort(), np.bincount(x.codes, minlength=len(x.table))
+        found = []
+        for part in batches(len(pairings), len(order) + len(sizes) * self.width):
+            codes = y.codes[pairings[part].take(order, axis=1)]
+            starts = np.append(0, np.tile(sizes, len(codes)).cumsum())
+            counts = np.ones(codes.size, np.float32), codes.ravel().astype(starts.dtype), starts
+            sums = csr_array(counts, shape=(len(starts) - 1, len(y.table))) @ y.table
+            found.append(self.tiles.products(x.table, sums.reshape(len(codes), len(sizes), -1)))
+        return self.tiles.by_span([*map(np.concatenate, zip(*found, strict=True))])
 
     def prefers_counting(self, n: int, count: int) -> bool:
         x, y = self.x, self.y

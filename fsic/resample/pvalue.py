@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from fsic.resample.scheme import Draw, Job, Scheme, Stages
 from fsic.runtime.arrays import Floats
 
-STAGES: Stages = ((32, 0.2), (256, 0.09), (2048, 0.0))
+STAGES: Stages = ((32, 0.25), (256, 0.09), (2048, 0.0))
 #: A tail bound this small makes further resampling pointless.
 DECISIVE = 1e-3
+#: One this small needs no resamples to vouch for it, where a test may start without any.
+CERTAIN = 1e-6
 SMALLEST = 1e-300
 TIE_TOLERANCE = 1e-4
 
@@ -23,41 +25,54 @@ class PValue(NamedTuple):
     is_bound: bool = False
 
 
+class Stopping(NamedTuple):
+    """When resampling ends."""
+
+    stages: Stages = STAGES
+    #: A p-value this small ends it at any stage.
+    decisive: float = DECISIVE
+    #: The most for the searches, past their first stage.
+    search_resamples: int = 1024
+
+    def unless(self, n_resamples: int | None) -> Self:
+        """One stage instead, if the user chose its size."""
+        return self if n_resamples is None else self._replace(stages=((n_resamples + 1, 0.0),))
+
+
+STOPPING = Stopping()
+
+
 def resampling_test(
     scheme: Scheme,
     job: Job,
-    n_resamples: int | None,
+    stopping: Stopping = STOPPING,
     tail_bound: Callable[[Draw], float] | None = None,
-    stages: Stages = STAGES,
 ) -> tuple[PValue, Draw]:
-    stages = scheme.stages(job.products, stages)
-    pvalue, draw = staged(scheme.sampler(job), n_resamples, stages, tail_bound, scheme.bound_rank)
+    stopping = stopping._replace(stages=scheme.stages(job.products, stopping.stages))
+    pvalue, draw = staged(scheme.sampler(job), stopping, tail_bound, scheme.bound_rank)
     return pvalue._replace(value=max(pvalue.value, scheme.smallest_pvalue)), draw
 
 
 def staged(
     draw: Callable[[int], Draw],
-    n_resamples: int | None = None,
-    stages: Stages = STAGES,
+    stopping: Stopping = STOPPING,
     tail_bound: Callable[[Draw], float] | None = None,
     bound_rank: float = 0.0,
-    decisive: float = DECISIVE,
 ) -> tuple[PValue, Draw]:
     """Resample in growing stages, and stop as soon as the answer is plain.
 
     Each stage is an exact test, and the thresholds fall. So for any α there is one stage whose
     own p-value must be at most α for the reported one to be, and stopping keeps the level.
     """
-    for count, unremarkable in stages if n_resamples is None else ((n_resamples + 1, 0.0),):
+    for count, unremarkable in stopping.stages:
         found = draw(count)
         if np.isnan(found.statistics).any():
             raise FloatingPointError("The statistic overflowed. Rescale the extreme columns.")
         null = np.sort(found.statistics[1:])
-        bound = tail_bound and partial(tail_bound, found)
-        pvalue = bounded(
-            rank_pvalues(found.statistics[:1], null).item(), len(null), bound, bound_rank
-        )
-        if pvalue.value > unremarkable > 0 or (pvalue.is_bound and pvalue.value <= decisive):
+        rank = rank_pvalues(found.statistics[:1], null).item() if len(null) else 1.0
+        pvalue = bounded(rank, len(null), tail_bound and partial(tail_bound, found), bound_rank)
+        is_small = pvalue.value <= (stopping.decisive if len(null) else CERTAIN)
+        if is_small or pvalue.value > unremarkable > 0:
             break
     return pvalue, found
 

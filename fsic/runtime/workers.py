@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 from typing import Any, Self, TypeVar
 
@@ -15,6 +15,7 @@ import numpy as np
 from fsic.runtime.arrays import TASK_VALUES, Array, batch_scale, batches
 from fsic.runtime.blas import limit_new_thread, one_blas_thread
 from fsic.runtime.checks import check_count
+from fsic.runtime.helpers import shared_out
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -98,6 +99,17 @@ class Workers:
         ):
             self._advance()
             yield answer
+
+    def spread(self, function: Callable[[Task], Answer], tasks: Sequence[Task]) -> list[Answer]:
+        """The same for tasks that pickle, and spend their time in Python itself."""
+        if self._executor is not None or threading.get_ident() != self._owner:
+            return list(self.map(function, tasks))
+        self._total, answers = self._total + len(tasks), {}
+        with closing(shared_out(function, tasks, self.count - 1)) as found:
+            for place, answer in found:
+                answers[place] = answer
+                self._advance()
+        return [answers[place] for place in range(len(tasks))]
 
     def map_seeded(
         self,

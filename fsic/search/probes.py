@@ -9,14 +9,14 @@ import numpy as np
 
 from fsic.resample.flips import SIGNS, SignFlips
 from fsic.resample.permutations import Permutations
-from fsic.resample.pvalue import PValue, staged
+from fsic.resample.pvalue import PValue, Stopping, staged
 from fsic.resample.scheme import Draw, Scheme
 from fsic.runtime.arrays import Floats, Indices, batches
 from fsic.runtime.workers import Workers
 from fsic.search.family import Family, Pattern
 
-#: Resamples take about so many values in all, and number from the first to the second.
-RESAMPLED_VALUES, MIN_RESAMPLES, MAX_RESAMPLES = 2**26, 32, 1024
+#: Resamples take about so many values in all, and number at least so many.
+RESAMPLED_VALUES, MIN_RESAMPLES = 2**26, 32
 #: The bound is a rough p-value to the power of 1 over this.
 CAUTION = 1.5
 
@@ -77,7 +77,7 @@ class Probes:
         return self.statistics([partial(_permuted, p) for p in (pairings, inverses)])
 
     def pvalue(
-        self, needed: float, rng: np.random.Generator, workers: Workers, most: int = MAX_RESAMPLES
+        self, needed: float, rng: np.random.Generator, workers: Workers, most: int
     ) -> PValue:
         """By resampling, if the rough p-value is about as small as is ``needed``; or else 1.
 
@@ -102,7 +102,7 @@ class Probes:
         # More resamples are pointless if even they could not give a p-value that small.
         has_reach = last > 2 * MIN_RESAMPLES and last * needed > 1
         stages = ((MIN_RESAMPLES, 0.07), (last, 0.0))[: 1 + has_reach]
-        pvalue, _ = staged(draw, None, stages, bound, decisive=needed / 100)
+        pvalue, _ = staged(draw, Stopping(stages, needed / 100), bound)
         if isinstance(self.scheme, Permutations):
             return pvalue
         # Flips would make too much of a few skewed values, which the rough p-value allows for.

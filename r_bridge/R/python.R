@@ -3,6 +3,7 @@
 python_packages <- c(
   "array-api-compat>=1.11,<2",
   "autograd>=1.8,<2",
+  "loky>=3.5,<4",
   "matplotlib>=3.9,<4",
   "numpy>=2.1,<3",
   "scipy>=1.14,<2",

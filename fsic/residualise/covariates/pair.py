@@ -125,8 +125,14 @@ class Models:
             self._basis.cache_clear()
         return features, features.expansion(basis, (f, g))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[int]]:
-        return type(self), (self._n,)
+    def __reduce__(self) -> tuple[Callable[[int], "Models"], tuple[int]]:
+        return kept_models, (self._n,)
+
+
+@lru_cache(maxsize=1)
+def kept_models(n: int) -> Models:
+    """For callers that can keep nothing between their tests, as in R or in another process."""
+    return Models(n)
 
 
 def _basis(z: Keyed, n_levels: tuple[int, ...], n_lines: int) -> Basis:

@@ -110,7 +110,7 @@ class Looks:
             return 1.0
         with study.workers as workers:
             test = MultiscaleTest.of(sample, study.design, study.rng, workers)
-            return test.run(study.rng, workers, study.options.n_resamples)[0].value
+            return test.run(study.rng, workers, study.options.stopping)[0].value
 
 
 def _positions(state: State) -> list[list[int]]:
