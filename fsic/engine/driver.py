@@ -20,6 +20,7 @@ from fsic.resample.products import CrossProducts, Tabulated
 from fsic.resample.pvalue import STOPPING, PValue, Stopping, bounded, rank_pvalues, resampling_test
 from fsic.resample.scheme import Draw, Job
 from fsic.resample.streamed import StreamedFlips, StreamedSide
+from fsic.residualise.held import STORED_VALUES
 from fsic.runtime.arrays import Floats, Indices
 from fsic.runtime.workers import Workers
 from fsic.search.family import Pattern
@@ -27,8 +28,6 @@ from fsic.search.side import Searched
 
 #: From so many rows, a thread for each side outweighs the GIL: for several columns, and for one.
 THREADED_ROWS, THREADED_SINGLE_ROWS = 4000, 20_000
-#: From so many rows, each side's own passes over them keep all threads busy.
-BUSY_ROWS = 2**15
 
 
 class Observed(NamedTuple):
@@ -79,8 +78,9 @@ class MultiscaleTest:
             a, b, n, design.linear_share, design.weigh
         )
         # Residualise them.
-        held = design.held.rest
-        (f, x_moments), (g, y_moments) = (both if x.n < BUSY_ROWS else map)(
+        held, width = design.held.rest, max(components.x.width, components.y.width)
+        is_busy = x.n * width > STORED_VALUES  # each side's own passes then take all threads
+        (f, x_moments), (g, y_moments) = (map if is_busy else both)(
             lambda side: residualised(side[0], side[1], held.of_side(side[2]), workers),
             [(components.x, x, 0), (components.y, y, 1)],
         )

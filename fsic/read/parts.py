@@ -11,6 +11,7 @@ from fsic.read.queries import PART_ROWS, Spool
 from fsic.read.sample import Sample, check_missing, complete_rows, read_tables
 from fsic.read.table import Table
 from fsic.runtime.arrays import slices
+from fsic.runtime.memory import holes_in_heap
 from fsic.runtime.workers import Workers
 
 #: Work on one part, given its number and its complete rows, whose text is not yet parsed.
@@ -86,7 +87,7 @@ def parts_or_tables(
 
 
 def _run(job: Job, index: int, part: Mapping[str, Any], nan_policy: str) -> Found:
-    with Workers(1):
+    with Workers(1), holes_in_heap():
         sample = complete_rows(read_tables(part), nan_policy)
         return job(index, sample) if sample.n else None, sample.missing
 

@@ -37,7 +37,7 @@ def bucket_sums(
     sizes = np.bincount(buckets, minlength=count)
     pairs, by_size = pairs[:, buckets.astype(np.uint16).argsort(kind="stable")], np.argsort(-sizes)
     lengths, starts = sizes[by_size], (sizes.cumsum() - sizes)[by_size]
-    max_rows = max(2 * workers.task_values // products.width, MIN_DEPTH)
+    max_rows = max(workers.task_values // products.width, MIN_DEPTH)
 
     def sums(run: slice, part: slice) -> list[Array]:
         places = np.arange(part.start, part.stop)

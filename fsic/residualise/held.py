@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+from array_api_compat import device
 
 from fsic.features.blocks import Side
 from fsic.features.margins import Codes
@@ -16,6 +17,7 @@ from fsic.runtime.arrays import (
     Floats,
     Indices,
     Rows,
+    batches,
     column_sums,
     like,
     namespace,
@@ -82,9 +84,13 @@ class Held:
         if self.n * width > STORED_VALUES:
             fitted = self.fit(features, width, workers)
             return lambda rows: less(features(rows), fitted(rows))
-        stored = features(every := slice(0, self.n))
+        parts = batches(self.n, width, workers.task_values // 2)
+        stored = _gathered(features, parts)
         fitted = self.fit(partial(take_rows, stored), width, Workers(1))
-        return partial(take_rows, less(stored, fitted(every)))
+        xp = namespace(stored)
+        for rows in parts:
+            stored[rows, :] -= xp.astype(like(fitted(rows), stored), stored.dtype, copy=False)
+        return partial(take_rows, xp.astype(stored, xp.float32, copy=False))
 
     def residuals(self, values: Floats) -> Floats:
         """The same for values that are at hand, with the rows along their last axis."""
@@ -100,3 +106,15 @@ def less(values: Array, fitted: Floats) -> Array:
     xp = namespace(values)
     values -= xp.astype(like(fitted, values), values.dtype, copy=False)
     return xp.astype(values, xp.float32, copy=False)
+
+
+def _gathered(features: Features, parts: list[slice]) -> Array:
+    """Those of all the rows. Joining the parts at the end would take twice the memory."""
+    first = features(parts[0])
+    if len(parts) == 1:
+        return first
+    shape = parts[-1].stop, first.shape[1]
+    whole = namespace(first).empty(shape, dtype=first.dtype, device=device(first))
+    for rows in parts:
+        whole[rows, :] = features(rows) if rows.start else first
+    return whole

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from functools import cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from fsic.runtime.arrays import TASK_VALUES, Array, batch_scale, batches
 from fsic.runtime.blas import limit_new_thread, one_blas_thread
 from fsic.runtime.checks import check_count
 from fsic.runtime.helpers import shared_out
+from fsic.runtime.memory import keep_freed_memory
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -57,7 +57,7 @@ class Workers:
         return pool
 
     def __enter__(self) -> Self:
-        _keep_freed_memory()
+        keep_freed_memory()
         self._exits = ExitStack()
         if self._executor is None:  # an executor's tasks set their own limit, wherever they run
             self._exits.enter_context(one_blas_thread())
@@ -140,15 +140,6 @@ class Workers:
             self._bar.update()
         elif self._progress and time.monotonic() - self._started > QUIET_SECONDS:
             self._bar = self._exits.enter_context(_progress_bar(self._done, self._total))
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Once glibc has freed a block this large, it reuses memory for the arrays of each task.
-
-    Otherwise it maps fresh pages for every one, which doubles the time of some calls.
-    """
-    np.empty(30 << 20, dtype=np.uint8)
 
 
 def _cores() -> int:
