@@ -20,7 +20,7 @@ from fsic.plots.report import report
 from fsic.plots.screen import plot_screen
 from fsic.runtime.checks import DataWarning
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DataWarning",
     "Locations",

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from literal import assert_level
 
 import fsic
-from fsic.engine import sides
+from fsic.engine import preview, sides
 from fsic.features import cells
 from fsic.features.margins import rank_margin
 from fsic.resample.tiles import Tiles
@@ -51,3 +52,31 @@ def test_features_that_are_not_kept_give_the_same_test(rng, monkeypatch, max_val
     assert (found.statistic, np.log(found.pvalue)) == pytest.approx(
         (expected.statistic, np.log(expected.pvalue)), rel=0.01
     )
+
+
+LINKS = {
+    "line": lambda x: 0.1 * x[:, 1],
+    "interaction beside a faint line": lambda x: 0.06 * x[:, 0] + np.sin(2 * x[:, 1] * x[:, 2]),
+    "wave": lambda x: 0.3 * np.sin(9 * x[:, 2]),
+}
+
+
+@pytest.mark.parametrize("link", LINKS)
+def test_a_preview_finds_what_the_whole_test_does(rng, monkeypatch, link):
+    x, y = rng.normal(size=(N, 3)), rng.normal(size=(N, 2))
+    y[:, 1] += LINKS[link](x)
+    expected = fsic.nfsic_test(x, y, rng=0)
+    monkeypatch.setattr(preview, "MIN_ROWS", 0)
+    monkeypatch.setattr(preview, "PILOT_ROWS", N // 8)
+    found = fsic.nfsic_test(x, y, rng=0)
+    assert found.statistic != expected.statistic
+    assert (found.statistic, np.log(found.pvalue), found.effect_size) == pytest.approx(
+        (expected.statistic, np.log(expected.pvalue), expected.effect_size), rel=0.03
+    )
+    assert (found.x_columns, found.y_columns) == (expected.x_columns, expected.y_columns)
+
+
+def test_an_unclear_preview_leaves_the_whole_test_its_level(rng, monkeypatch):
+    monkeypatch.setattr(preview, "MIN_ROWS", 0)
+    samples = rng.poisson(1, (100, 2, 60, 2))
+    assert_level([fsic.nfsic_test(x, y, rng=rng).pvalue for x, y in samples], (0.05, 0.3))

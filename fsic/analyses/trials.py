@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from inspect import signature
 from typing import Any, Self
 
@@ -61,8 +62,7 @@ class Trials:
         """If the first two samples have the same margins."""
         if count < MIN_SHARED_TRIALS or not self._is_default or "n_resamples" in self.options:
             return self
-        with silenced():
-            first, second = (self._in_study(trial, _single_columns) for trial in (0, 1))
+        first, second = pool.map(partial(self._in_study, _single_columns), [0, 1])
         if not (first and second and _keys(first) == _keys(second)):
             return self
         size = max(TRIAL_RESAMPLES * count, MIN_RESAMPLES) * max(0.05 / self.alpha, 1)
@@ -71,10 +71,9 @@ class Trials:
 
     def _run(self, part: slice) -> list[float]:
         trials = range(part.start, part.stop)
-        with silenced():  # a subsample may well lack a rare value
-            if not self._is_default:
-                return [*map(self._of_any_test, trials)]
-            found = [self._in_study(trial, self._pvalue_or_codes) for trial in trials]
+        if not self._is_default:
+            return [*map(self._of_any_test, trials)]
+        found = [self._in_study(self._pvalue_or_codes, trial) for trial in trials]
         if self.null is None or not (alike := [f for f in found if isinstance(f, tuple)]):
             return found
         with Workers(1):
@@ -91,11 +90,13 @@ class Trials:
             return x, y, {"workers": 1, "progress": False} | options | {"rng": rng}
         return x, y, options | ({"rng": rng} if "rng" in signature(self.test).parameters else {})
 
+    @silenced()  # a subsample may well lack a rare value
     def _of_any_test(self, trial: int) -> float:
         x, y, options = self._drawn(trial)
         return float(np.squeeze(self.test(x, y, **options).pvalue))
 
-    def _in_study(self, trial: int, function: Callable[[Study], Any]) -> Any:
+    @silenced()
+    def _in_study(self, function: Callable[[Study], Any], trial: int) -> Any:
         x, y, options = self._drawn(trial)
         with study_of(x, y, Options(**options), streams=True) as study:
             return function(study)

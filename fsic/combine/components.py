@@ -28,10 +28,21 @@ class Components:
     """Those of the pairs of blocks that give the most weight for their cost, within a budget."""
 
     def __init__(
-        self, x: Side, y: Side, n: int, linear_share: float = 0.0, weigh: Weigh = pair_weights
+        self,
+        x: Side,
+        y: Side,
+        n: int,
+        linear_share: float = 0.0,
+        weigh: Weigh = pair_weights,
+        among: frozenset[Block] | None = None,
     ) -> None:
-        """The class of the linear kernels gets ``linear_share`` of the weight beyond its own."""
-        pairs = _affordable(x, y, weights := weigh(x.kinds, y.kinds, n))
+        """The class of the linear kernels gets ``linear_share`` of the weight beyond its own.
+
+        If only pairs ``among`` some blocks are wanted, the others keep their weight.
+        """
+        carried = _affordable(x, y, weights := weigh(x.kinds, y.kinds, n))
+        pairs = [pair for pair in carried if among is None or among.issuperset(pair)]
+        self.weight_left_out = sum(carried.values()) - sum(map(carried.__getitem__, pairs))
         self.x, self.y = (
             (Side.keeping if side.counts is None else _cached_keeping)(side, frozenset(blocks))
             for side, blocks in zip((x, y), zip(*pairs, strict=True), strict=True)
@@ -89,8 +100,8 @@ class Components:
 _cached_keeping = lru_cache(maxsize=128)(Side.keeping)  # so that a column's tables are made once
 
 
-def _affordable(x: Side, y: Side, weights: Floats) -> list[tuple[Block, Block]]:
-    """The pairs of blocks, for these weights of the pairs of kinds."""
+def _affordable(x: Side, y: Side, weights: Floats) -> dict[tuple[Block, Block], float]:
+    """The pairs of blocks and their weights, for these weights of the pairs of kinds."""
     carried = _kinds_held(x) @ weights @ _kinds_held(y).T
     sizes = np.outer([a.width for a in x.blocks], [b.width for b in y.blocks])
     density, costs = carried / carried.sum() / sizes, np.outer(_new_widths(x), _new_widths(y))
@@ -104,7 +115,7 @@ def _affordable(x: Side, y: Side, weights: Floats) -> list[tuple[Block, Block]]:
     # Pairs of equal density stand or fall together, so that x and y are treated alike.
     spent = (density.ravel() >= density[..., None] * (1 - 1e-9)) @ costs.ravel()
     chosen = np.argwhere((spent <= budget) & (density >= cutoff)).tolist()
-    return [(x.blocks[i], y.blocks[j]) for i, j in chosen]
+    return {(x.blocks[i], y.blocks[j]): carried.item(i, j) for i, j in chosen}
 
 
 def _new_widths(side: Side) -> list[int]:

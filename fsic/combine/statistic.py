@@ -70,7 +70,7 @@ class CombinedStatistic:
         self.mean, self._variance, scale = mean, variance, variance / mean
 
         shares = components.weights[components.classes] * components.shares * ~is_constant
-        total = shares.sum() or 1.0
+        total = shares.sum() + components.weight_left_out or 1.0
         self._weights = components.weights / total
         self._background = (shares / (total * n * mean)).astype(np.float32)
         coarseness = np.sqrt(np.maximum(sparse, 0) / (2 * regular + 1e-30))

@@ -1,9 +1,9 @@
 """The multiscale test, step by step. A single test, a screen and a stream all run this."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
-from typing import Any, NamedTuple, Self, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from fsic.combine.components import Components
 from fsic.combine.statistic import CombinedStatistic, Leading
 from fsic.engine.design import Design
 from fsic.engine.searches import Searches
-from fsic.engine.sides import residualised, side_of
+from fsic.engine.sides import both_sides, encoded, residualised, sides_of
 from fsic.explain.dependence import ROWS, Dependence, SideRows, dependence_of, pattern_dependence
-from fsic.features.margins import Codes, fit_codes
+from fsic.features.blocks import Block, Side
+from fsic.features.margins import Codes
 from fsic.read.sample import Sample
 from fsic.resample.permutations import PILOT_RESAMPLES
 from fsic.resample.products import CrossProducts, Tabulated
@@ -25,9 +26,6 @@ from fsic.runtime.arrays import Floats, Indices
 from fsic.runtime.workers import Workers
 from fsic.search.family import Pattern
 from fsic.search.side import Searched
-
-#: From so many rows, a thread for each side outweighs the GIL: for several columns, and for one.
-THREADED_ROWS, THREADED_SINGLE_ROWS = 4000, 20_000
 
 
 class Observed(NamedTuple):
@@ -53,9 +51,7 @@ class MultiscaleTest:
 
     @classmethod
     def of(cls, sample: Sample, design: Design, rng: np.random.Generator, workers: Workers) -> Self:
-        both = _both_sides(workers, sample.n, len(sample.x.columns), len(sample.y.columns))
-        tasks = list(zip((sample.x, sample.y), rng.spawn(2), strict=True))
-        x, y = both(lambda task: fit_codes(task[0], task[1], workers), tasks)
+        x, y = encoded(sample, rng, workers)
         test = cls.of_codes(x, y, design, rng, workers)
         if (stream := design.stream) is None:
             return test
@@ -70,17 +66,29 @@ class MultiscaleTest:
     def of_codes(
         cls, x: Codes, y: Codes, design: Design, rng: np.random.Generator, workers: Workers
     ) -> Self:
-        both, n = _both_sides(workers, x.n, len(x.margins), len(y.margins)), design.scheme.n
-        # Map each side to features, and choose the pairs of kernels.
-        a, b = both(lambda side: side_of((x, y), side, design), [0, 1])
+        return cls.of_sides((x, y), sides_of((x, y), design, workers), design, rng, workers)
+
+    @classmethod
+    def of_sides(
+        cls,
+        codes: tuple[Codes, Codes],
+        sides: tuple[Side, Side],
+        design: Design,
+        rng: np.random.Generator,
+        workers: Workers,
+        among: frozenset[Block] | None = None,
+    ) -> Self:
+        (x, y), (a, b), n = codes, sides, design.scheme.n
+        # Choose the pairs of kernels.
         is_tabulated = a.counts is not None and b.counts is not None
         components = (_cached_components if is_tabulated else Components)(
-            a, b, n, design.linear_share, design.weigh
+            a, b, n, design.linear_share, design.weigh, among
         )
-        # Residualise them.
+        # Residualise their features.
         held, width = design.held.rest, max(components.x.width, components.y.width)
         is_busy = x.n * width > STORED_VALUES  # each side's own passes then take all threads
-        (f, x_moments), (g, y_moments) = (map if is_busy else both)(
+        both = map if is_busy else both_sides(workers, x.n, len(x.margins), len(y.margins))
+        (f, x_moments), (g, y_moments) = both(
             lambda side: residualised(side[0], side[1], held.of_side(side[2]), workers),
             [(components.x, x, 0), (components.y, y, 1)],
         )
@@ -88,13 +96,13 @@ class MultiscaleTest:
         # Combine the components, by their moments under the scheme's null.
         if is_tabulated and design.is_exchangeable:
             statistic = _cached_statistic(components, x_moments, y_moments, n)
-            return cls((x, y), design, products, statistic)
+            return cls(codes, design, products, statistic)
         job = Job(products, components.values, rng, workers)
         pilot = design.scheme.pilot(job, PILOT_RESAMPLES) if design.scheme.needs_pilot else None
         statistic = CombinedStatistic(
             components, x_moments, y_moments, n, pilot, design.scheme.mean_error
         )
-        return cls((x, y), design, products, statistic)
+        return cls(codes, design, products, statistic)
 
     def of_alike(self, x: Codes, y: Codes) -> Self:
         """The same test, of other single columns with the same margins."""
@@ -107,6 +115,12 @@ class MultiscaleTest:
     def run(
         self, rng: np.random.Generator, workers: Workers, stopping: Stopping = STOPPING
     ) -> tuple[PValue, Observed]:
+        return self.searched(*self.resampled(rng, workers, stopping), rng, workers, stopping)
+
+    def resampled(
+        self, rng: np.random.Generator, workers: Workers, stopping: Stopping
+    ) -> tuple[PValue, Observed]:
+        """T's own result."""
         seen: list[Observed] = []  # every stage has the same
 
         def observed(draw: Draw) -> Observed:
@@ -124,7 +138,7 @@ class MultiscaleTest:
 
         job = Job(self.products, self.statistic, rng, workers)
         pvalue, draw = resampling_test(self.design.scheme, job, stopping, bound)
-        return self.searched(pvalue, observed(draw), rng, workers, stopping)
+        return pvalue, observed(draw)
 
     @cached_property
     def searches(self) -> Searches:
@@ -196,10 +210,3 @@ class MultiscaleTest:
 # For two single columns these depend only on the margins, which recur in screens and simulations.
 _cached_components = lru_cache(maxsize=8)(Components)
 _cached_statistic = lru_cache(maxsize=8)(CombinedStatistic)
-
-
-def _both_sides(workers: Workers, n: int, *columns: int) -> Callable[..., Iterable[Any]]:
-    """A ``map`` over the two sides."""
-    return (
-        workers.map if n >= (THREADED_ROWS if min(columns) > 1 else THREADED_SINGLE_ROWS) else map
-    )

@@ -1,6 +1,8 @@
-"""From a side's codes to its features, less what is held fixed, and their moments."""
+"""Each side's codes and kernels, its features less what is held fixed, and their moments."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,15 +12,38 @@ from fsic.features.blocks import Side
 from fsic.features.cells import Cells
 from fsic.features.joint import several_columns
 from fsic.features.marginal import single_column
-from fsic.features.margins import FIT_ROWS, Codes
+from fsic.features.margins import FIT_ROWS, Codes, fit_codes
+from fsic.read.sample import Sample
 from fsic.resample.products import Tabulated
 from fsic.residualise.held import STORED_VALUES, Held, less
 from fsic.runtime.arrays import Features, Floats, column_sums, like, on_host
 from fsic.runtime.workers import Workers
 
+#: From so many rows, a thread for each side outweighs the GIL: for several columns, and for one.
+THREADED_ROWS, THREADED_SINGLE_ROWS = 4000, 20_000
 
-def side_of(both: tuple[Codes, Codes], index: int, design: Design) -> Side:
-    """The kernels of x (0) or of y (1)."""
+
+def both_sides(workers: Workers, n: int, *columns: int) -> Callable[..., Iterable[Any]]:
+    """A ``map`` over the two sides."""
+    least = THREADED_ROWS if min(columns) > 1 else THREADED_SINGLE_ROWS
+    return workers.map if n >= least else map
+
+
+def encoded(sample: Sample, rng: np.random.Generator, workers: Workers) -> tuple[Codes, Codes]:
+    both = both_sides(workers, sample.n, len(sample.x.columns), len(sample.y.columns))
+    tasks = list(zip((sample.x, sample.y), rng.spawn(2), strict=True))
+    x, y = both(lambda task: fit_codes(task[0], task[1], workers), tasks)
+    return x, y
+
+
+def sides_of(codes: tuple[Codes, Codes], design: Design, workers: Workers) -> tuple[Side, Side]:
+    """Their kernels."""
+    both = both_sides(workers, codes[0].n, *(len(side.margins) for side in codes))
+    x, y = both(partial(_side, codes, design), [0, 1])
+    return x, y
+
+
+def _side(both: tuple[Codes, Codes], design: Design, index: int) -> Side:
     codes, other = both[index], both[1 - index]
     if not design.holds_nothing and (own := design.held.of_side(index).own_side()):
         return own

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from fsic.engine.driver import MultiscaleTest
 from fsic.engine.findings import finding_of
 from fsic.engine.options import Options, Period
+from fsic.engine.preview import previewed
 from fsic.engine.result import Result
 from fsic.engine.study import Outcome, Study, study_of
 from fsic.explain.tuning import Tuned
@@ -219,8 +219,7 @@ def optimize_locations(
 
 def multiscale(study: Study, count: int = 10, kernel: str = "gaussian") -> Outcome:
     """``count`` and ``kernel`` are for the locations that describe the result."""
-    test = MultiscaleTest.of(study.sample, study.design, study.rng, study.workers)
-    pvalue, seen = test.run(study.rng, study.workers, study.options.stopping)
+    test, pvalue, seen = previewed(study)
     dependence = test.explain(seen, study.rng)
     finding = finding_of(
         study,

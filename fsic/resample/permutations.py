@@ -20,6 +20,8 @@ MAX_STAYING, MAX_LOST = 1 / 4, 1 / 32
 MAX_PRODUCTS, ORBIT_VALUES = 2**23, 2**21
 #: A pass over this many values of features is worth sharing among threads.
 LONG_PASS = 2**24
+#: With such passes, no stage of several has more resamples than this.
+LONG_RESAMPLES = 1024
 #: With this many rows in each cell, more shifts hardly lengthen a pass.
 DEEP = 200
 PILOT_RESAMPLES = 128
@@ -50,7 +52,9 @@ class Permutations(Scheme):
         return type(self)(len(rows))
 
     def stages(self, products: Products, stages: Stages) -> Stages:
-        """A pass over many rows costs the same with more shifts."""
+        """A pass over many rows costs the same with more shifts, but further passes are dear."""
+        if self.n * products.width > LONG_PASS and len(stages) > 1:
+            stages = tuple((min(count, LONG_RESAMPLES), above) for count, above in stages)
         first = min((count for count, _ in stages if count > 1), default=1)
         if type(self) is Permutations and not products.prefers_counting(self.n, first):
             free = min(self.n // DEEP, ORBIT_VALUES // products.entries)

@@ -1,5 +1,6 @@
 """Memory that a task frees should serve the next. Fresh pages double the time of some calls."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -18,10 +19,11 @@ def keep_freed_memory() -> None:
 
 @contextmanager
 def holes_in_heap() -> Iterator[None]:
-    """For Dask's workers, which tell glibc to keep nothing.
+    """For Dask's workers, whose environment tells glibc to keep nothing.
 
     It still cannot give back what lies between blocks in use, and it fills such holes first.
     """
-    blocks = [np.empty(BLOCK_BYTES, np.uint8) for _ in range(HOLES * HOLE_BLOCKS)]
+    count = HOLES * HOLE_BLOCKS * ("MALLOC_TRIM_THRESHOLD_" in os.environ)
+    blocks = [np.empty(BLOCK_BYTES, np.uint8) for _ in range(count)]
     blocks = blocks[HOLE_BLOCKS - 1 :: HOLE_BLOCKS]
     yield
