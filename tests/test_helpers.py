@@ -33,11 +33,10 @@ def eager(monkeypatch):
 
 
 def process_id(parent, refuses=False):
-    """The parent is slow, so that any helper has time to start."""
     if os.getpid() == parent:
-        time.sleep(0.2)
+        time.sleep(0.1)
     elif refuses:
-        raise OSError
+        raise OSError("refused")
     return os.getpid()
 
 
@@ -48,19 +47,21 @@ def process_ids(count, **options):
 
 
 def test_a_helper_takes_the_last_tasks_and_then_ends(eager):
-    is_local = process_ids(300)
+    is_local = process_ids(8)
     assert is_local == sorted(is_local, reverse=True)
     assert is_local[0] > is_local[-1]
     assert not multiprocessing.active_children()
 
 
-def test_what_a_helper_cannot_do_is_done_here(eager):
-    assert all(process_ids(8, refuses=True))
+def test_a_helpers_error_is_raised_here(eager):
+    with pytest.raises(OSError, match="refused"):
+        process_ids(8, refuses=True)
+    assert not multiprocessing.active_children()
 
 
 def test_a_daemon_works_alone():
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert all(pool.apply(process_ids, [7]))
+        assert all(pool.apply(process_ids, [15]))
 
 
 @pytest.mark.parametrize("options", [{}, {"given": "age"}, {"nan_policy": "keep"}])

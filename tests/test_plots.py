@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,3 +119,13 @@ def test_the_power_plot_shows_the_rates():
 def test_a_result_without_locations_says_so(rng):
     with pytest.raises(ValueError, match="nothing to plot"):
         fsic.rdc_test(*rng.normal(size=(2, 50))).plot()
+
+
+def test_ticks_stay_apart_around_zero_on_a_stretched_axis(rng):
+    delay = 30 * rng.normal(size=4000) + 1000 * rng.random(4000) ** 60
+    ax = fsic.nfsic_test(delay, delay + 30 * rng.normal(size=4000) > 0, rng=0).plot()
+    ax.figure.canvas.draw()
+    assert ax.get_xscale() == "asinh"
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert len(boxes) >= 3
+    assert all(a.x1 < b.x0 for a, b in pairwise(boxes))

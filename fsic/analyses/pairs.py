@@ -26,7 +26,7 @@ from fsic.read.sample import Sample, paired
 from fsic.read.table import Table
 from fsic.resample.pvalue import CERTAIN, Stopping
 from fsic.runtime.arrays import Floats, batches, slices, subsample
-from fsic.runtime.workers import Workers
+from fsic.runtime.workers import THREADED_ROWS, Workers
 
 #: This many pairs with the same two margins share one null distribution.
 SHARED = 8
@@ -40,8 +40,6 @@ DESCRIBED_EARLY = 1e-3
 PAIR_VALUES = 4096
 #: A batch of other pairs crosses so many columns with as many, and so uses each several times.
 TILE = 4
-#: From so many rows, a pair is a task by itself, and its arithmetic lets threads run side by side.
-THREADED_ROWS = 2**15
 #: Only small p-values survive the adjustment, so the resamples go to those.
 STOPPING = Stopping(((1, 0.0), (32, 0.15), (256, 0.06), (2048, 0.0)))
 #: Where links abound, the false discovery rate needs no tiny p-values.

@@ -18,7 +18,7 @@ from fsic.read.sample import Sample, read_sample
 from fsic.resample.pvalue import Stopping
 from fsic.runtime.arrays import Floats, batches
 from fsic.runtime.checks import silenced
-from fsic.runtime.workers import Workers
+from fsic.runtime.workers import THREADED_ROWS, Workers
 
 #: A shared null's resamples for each trial, at α = 0.05. Its error then adds 7% to the power's.
 TRIAL_RESAMPLES, MAX_SHARED_RESAMPLES = 20, 2**17
@@ -28,6 +28,8 @@ MIN_SHARED_TRIALS = 10
 OWN_TRIALS, SHARED_TRIALS = 5, 32
 #: Resampling ends once a p-value is this share of α, since only the decision counts.
 CLEAR = 1 / 3
+#: At α = 0.05 these are fine enough for a rate, and take half the time.
+USUAL_STAGES = ((32, 0.25), (128, 0.15), (640, 0.0))
 #: The options of the default test that leave it the default test.
 PLAIN_OPTIONS = {"n_resamples", "strata", "groups", "serial", "lags", "period", "nan_policy"}
 
@@ -48,7 +50,12 @@ class Trials:
         trials = self._with_null(count, pool)
         size = OWN_TRIALS if trials.null is None else SHARED_TRIALS
         parts = batches(count, self.n, min(size * self.n, 2**18))
-        return np.concatenate([*pool.map(trials._run, parts)])
+        # A user's function may keep state, which other processes would each repeat.
+        is_pure = _is_ours(self.test) and (
+            isinstance(self.problem, Pilot) or _is_ours(self.problem)
+        )
+        each = pool.spread if is_pure and self.n < THREADED_ROWS else pool.map
+        return np.concatenate([*each(trials._run, parts)])
 
     @property
     def _is_default(self) -> bool:
@@ -56,7 +63,8 @@ class Trials:
 
     @property
     def _stopping(self) -> Stopping:
-        return Stopping(decisive=CLEAR * self.alpha)
+        stopping = Stopping(decisive=CLEAR * self.alpha)
+        return stopping._replace(stages=USUAL_STAGES) if self.alpha == 0.05 else stopping
 
     def _with_null(self, count: int, pool: Workers) -> Self:
         """If the first two samples have the same margins."""

@@ -23,7 +23,7 @@ class Comparison(Result):
 
     @property
     def changes(self) -> tuple[str, ...]:
-        """New levels, and how often values are missing, in the columns that differ."""
+        """In words: levels that are new or gone, and shares of missing values that moved."""
         return self.finding.changes if self.finding else ()
 
     def to_dict(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from fsic.residualise.covariates.held import Covariates
 from fsic.residualise.covariates.pair import Expansion, ModelFeatures, Models
 from fsic.residualise.covariates.scales import Data, columns_of, is_category
 from fsic.residualise.series import Series
-from fsic.runtime.arrays import on_host, subsample
+from fsic.runtime.arrays import Indices, on_host, subsample
 from fsic.runtime.workers import Workers
 
 #: The model is chosen on a share of the rows, within these limits, and then fitted to them all.
@@ -59,7 +59,8 @@ def adjusted(
     series = design.held if isinstance(design.held, Series) else None
     lines = list(series.seasonal(slice(None)).T) if series else []
     data = Data(columns_of(sample.x), columns_of(sample.y), columns_of(z) + lines)
-    features, sampled = _modelled(data, design, len(lines), models or Models(data.n))
+    groups = cast(SignFlips, design.scheme).units if "groups" in sample.others else None
+    features, sampled = _modelled(data, design, len(lines), groups, models or Models(data.n))
     design, seed = (
         replace(design, determined=_determined(sample, features), weigh=adjusted_weights),
         int(rng.integers(2**63)),
@@ -90,15 +91,16 @@ def drifts(design: Design) -> bool:
 
 
 def _modelled(
-    data: Data, design: Design, n_lines: int, models: Models
+    data: Data, design: Design, n_lines: int, groups: Indices | None, models: Models
 ) -> tuple[ModelFeatures, Expansion]:
     size = min(max(MIN_MODEL_ROWS, int(MODEL_SHARE * design.n)), MAX_MODEL_ROWS)
     # A level that the chosen rows lack needs its place in the last regression all the same.
     n_levels = tuple(int(values.max()) + 1 if is_category(values) else 0 for values in data.z)
     if min(size, len(complete := design.held.pairs(0)[0])) < data.n:
         # The same rows whatever the seed, so that a model can be used again.
-        data = data.take(complete[subsample(len(complete), size, np.random.default_rng(0))])
-    return models(data, n_levels, n_lines)
+        rows = complete[subsample(len(complete), size, np.random.default_rng(0))]
+        data, groups = data.take(rows), None if groups is None else groups[rows]
+    return models(data, n_levels, n_lines, groups)
 
 
 def _determined(sample: Sample, features: ModelFeatures) -> tuple[tuple[Hashable, ...], ...]:

@@ -20,12 +20,12 @@ from fsic.runtime.arrays import Features, Floats, column_sums, like, on_host
 from fsic.runtime.workers import Workers
 
 #: From so many rows, a thread for each side outweighs the GIL: for several columns, and for one.
-THREADED_ROWS, THREADED_SINGLE_ROWS = 4000, 20_000
+SEVERAL_ROWS, SINGLE_ROWS = 4000, 20_000
 
 
 def both_sides(workers: Workers, n: int, *columns: int) -> Callable[..., Iterable[Any]]:
     """A ``map`` over the two sides."""
-    least = THREADED_ROWS if min(columns) > 1 else THREADED_SINGLE_ROWS
+    least = SEVERAL_ROWS if min(columns) > 1 else SINGLE_ROWS
     return workers.map if n >= least else map
 
 

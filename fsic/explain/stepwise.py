@@ -7,6 +7,7 @@ import numpy as np
 
 from fsic.combine.statistic import gamma_log_tail
 from fsic.explain.terms import Family
+from fsic.residualise.clusters import Clusters
 from fsic.runtime.arrays import Floats, Indices, ranges
 
 #: Bonferroni's bound on the chance that noise adds a term.
@@ -46,7 +47,9 @@ class Stepwise:
         independent = np.outer(self._squares, self._totals) / self.n + 1e-9
         self._inflation = np.maximum((f.T @ g) / independent, 1)
         if units is not None:
-            self._inflation *= _design_effects(features, responses, units)
+            clusters = Clusters(units)
+            a, b = (clusters.correlations(values.T) for values in (features, responses))
+            self._inflation *= clusters.design_effects(a[:, None], b)
 
     def marginal(self) -> list[Term]:
         """The terms that are related to a response by themselves, the clearest last."""
@@ -126,18 +129,6 @@ class Stepwise:
         gained, before = (np.square(part.T @ self.responses).sum(axis=0) for part in (new, span))
         chi2 = self.n * gained / np.maximum(self._totals - before - gained, 1e-4 * self._totals)
         return float(gamma_log_tail(chi2 / 2, np.array(max(new.shape[1], 1) / 2)).max())
-
-
-def _design_effects(features: Floats, responses: Floats, units: Indices) -> Floats:
-    """Moulton's (1986) factor for each pair, from each side's correlation within units."""
-    order = units.argsort()
-    starts = np.flatnonzero(np.diff(units[order], prepend=-1))
-    a, b = (
-        np.square(np.add.reduceat(v[order], starts)).sum(axis=0) / (np.square(v).sum(axis=0) + 1e-9)
-        for v in (features, responses)
-    )
-    others = np.square(np.bincount(units)).sum() / len(units) - 1
-    return np.maximum(1 + np.outer(a - 1, b - 1) / max(others, 1e-9), 1)
 
 
 def _orthonormal(features: Floats, span: Floats) -> Floats:

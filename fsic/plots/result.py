@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
 from fsic.engine.result import Result
 from fsic.explain.finding import Finding
@@ -93,6 +93,11 @@ def _lay_out(ax: Axes, name: str, scale: Scale, unit: float) -> None:
         options = {"linear_width": scale.width} if scale.kind == "asinh" else {}
         getattr(ax, f"set_{name}scale")(scale.kind, **options)
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.15g}"))
+    if scale.kind == "asinh":  # powers of ten within the linear part would crowd around 0
+        powers = 10.0 ** np.arange(np.ceil(np.log10(scale.width / 2)), 309)
+        ticks = np.concatenate([-powers, [0], powers])
+        ticks = np.sort(ticks[(scale.spans.min() <= ticks) & (ticks <= scale.spans.max())])
+        axis.set_major_locator(FixedLocator(ticks.tolist(), nbins=8))
     ax.set(**{f"{name}lim": (scale.spans.min() / unit, scale.spans.max() / unit)})
     axis.set_label_text(plain(scale.title, 60))
     if scale.is_discrete:

@@ -63,11 +63,14 @@ class AdjustedFlips(SignFlips):
     held: Covariates
 
     def scores(self, job: Job, lag: int, variances: list[Floats]) -> list[Scores]:
-        factor = float(self.held.adjustment.bias_allowances[0]) ** -0.5
-        return [
-            span._replace(standardised=span.standardised * factor, robust=span.robust * factor)
-            for span in self._unbiased_scores(job, lag, variances)
-        ]
+        adjustment, spans = self.held.adjustment, cast(CrossProducts, job.products).spans
+        (x, y), found = map(adjustment.features.bias_shares, (0, 1)), []
+        for (a, b), span in zip(spans, self._unbiased_scores(job, lag, variances), strict=True):
+            excess = (adjustment.bias_allowances[0] - 1) * np.outer(x[a], y[b])
+            factor = (1 + excess).astype(np.float32) ** -0.5
+            standardised, robust = span.standardised * factor, span.robust * factor
+            found.append(span._replace(standardised=standardised, robust=robust))
+        return found
 
     def _unbiased_scores(self, job: Job, lag: int, variances: list[Floats]) -> list[Scores]:
         """The regression shrinks the units' means most, so the flips restore those, as in CR2."""

@@ -6,8 +6,8 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Executor, Future
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,23 +21,26 @@ TRIAL_SECONDS, MIN_SECONDS = 0.05, 0.8
 def shared_out(
     function: Callable[[Task], Answer], tasks: Sequence[Task], max_helpers: int
 ) -> Generator[tuple[int, Answer]]:
-    """Each task's place and answer, as they come.
-
-    This process works forwards and the helpers backwards, so it never waits for them.
-    """
-    left, futures = deque(range(len(tasks))), deque[Future[Answer]]()
-    may_start, started = not multiprocessing.current_process().daemon, time.monotonic()
-    with ExitStack() as exits:
-        while left:
-            yield (place := left.popleft()), function(tasks[place])
-            spent = time.monotonic() - started
+    """Each task's place and answer, as they come. This process works too, and first alone."""
+    left, started, count = deque(range(len(tasks))), time.monotonic(), 0
+    while left and not count:
+        yield (place := left.popleft()), function(tasks[place])
+        spent = time.monotonic() - started
+        if spent > TRIAL_SECONDS and not multiprocessing.current_process().daemon:
             count = min(int(spent / (place + 1) * len(left) / MIN_SECONDS), max_helpers)
-            if may_start and count and spent > TRIAL_SECONDS:
-                helpers, may_start = exits.enter_context(_helpers(count)), False
-                futures += (helpers.submit(function, tasks[k]) for k in reversed(left))
-            # A task that failed is left to this process, where its error has a traceback.
-            while left and futures and futures[0].done() and not futures[0].exception():
-                yield left.pop(), futures.popleft().result()
+    if not left:
+        return
+    with _helpers(count) as helpers:
+        pending: dict[Future[Answer], int] = {}
+        while left or pending:
+            # A helper has its next task at hand, unless this process would be done with it sooner.
+            while len(pending) < min(2 * count + 1, len(left) - 1):
+                place = left.pop()
+                pending[helpers.submit(function, tasks[place])] = place
+            if left:
+                yield (place := left.popleft()), function(tasks[place])
+            for future in wait(pending, 0 if left else None, FIRST_COMPLETED).done:
+                yield pending.pop(future), future.result()
 
 
 @contextmanager
@@ -55,5 +58,7 @@ def _helpers(count: int) -> Iterator[Executor]:
     helpers = ProcessPoolExecutor(count, initializer=start, env={"OPENBLAS_NUM_THREADS": "1"})
     try:
         yield helpers
-    finally:
+    except BaseException:
         helpers.shutdown(kill_workers=True)
+        raise
+    helpers.shutdown()

@@ -21,6 +21,8 @@ Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
 QUIET_SECONDS = 1.5
+#: A test of so many rows is mostly arithmetic, which lets threads run side by side.
+THREADED_ROWS = 2**15
 _thread = threading.local()
 
 

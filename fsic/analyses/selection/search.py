@@ -18,10 +18,12 @@ from fsic.analyses.selection.model import (
 )
 from fsic.analyses.selection.proposals import Proposal, proposals
 from fsic.engine.options import Options
-from fsic.methods.nfsic import nfsic_test
+from fsic.engine.preview import previewed
+from fsic.engine.study import study_of
 from fsic.read.sample import Sample
 from fsic.read.table import Column, Table
 from fsic.resample.pvalue import STAGES
+from fsic.residualise.covariates.pair import Models
 from fsic.runtime.workers import Workers
 
 #: The shares of alpha for single columns, and for each of pairs, products of two and of three.
@@ -60,6 +62,14 @@ class Search:
         #: Why some columns could not be tested, as when the rows are too few to adjust for more.
         self.obstacles: list[str] = []
         self._pvalues: dict[tuple[int, frozenset[Term]], float] = {}
+        self._test_options = Options(
+            groups=sample.others.get("groups"),
+            nan_policy="keep",  # the gaps are filled, but their indicators may repeat
+            rng=options.seed,
+            workers=options.workers,
+            progress=False,
+            models=Models(sample.n),
+        )
         self._failures = 0
         self._latest: dict[int, float] = {}
 
@@ -187,18 +197,12 @@ class Search:
         return self._pvalues[key]
 
     def _test(self, x: list[Table], given: list[Table], threshold: float) -> float:
+        z = _joined(given) if given else None
+
         def pvalue(n_resamples: int | None) -> float:
-            return nfsic_test(
-                _joined(x),
-                self.sample.y,
-                given=_joined(given) if given else None,
-                groups=self.sample.others.get("groups"),
-                n_resamples=n_resamples,
-                nan_policy="keep",  # the gaps are filled, but their indicators may repeat
-                rng=self.options.seed,
-                workers=self.options.workers,
-                progress=False,
-            ).pvalue
+            options = replace(self._test_options, given=z, n_resamples=n_resamples)
+            with study_of(_joined(x), self.sample.y, options, streams=True) as study:
+                return 1.0 if study.is_empty else previewed(study)[1].value
 
         # The usual resamples cannot reach a threshold so small, and the tail bound is cautious.
         (found,), needed = self.pool.map(pvalue, [None]), int(2 / threshold)  # a step of the bar

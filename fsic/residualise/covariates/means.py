@@ -158,7 +158,8 @@ class MeanSearch(Search):
         functions = self.basis[term := self.basis.radial_term(columns)]
         spanned, count = fit.spanned(functions), len(fit.residuals)
         gram, scores = functions @ functions.T - spanned.T @ spanned, functions @ fit.residuals.T
-        excess = np.vdot(scores, scores) - count * gram.trace()
+        noise = self.basis.design_effects(self.basis.clustering([term]), fit.residuals)
+        excess = np.sum(np.square(scores) / noise) - count * gram.trace()
         deviate = excess / np.sqrt(2 * count * np.vdot(gram, gram) + 1e-9)
         if deviate > RADIAL_HINT:
             self.interacting |= set(columns)

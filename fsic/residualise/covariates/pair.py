@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fsic.features.blocks import Kernel
+from fsic.residualise.clusters import Clusters
 from fsic.residualise.covariates.features import SideFeatures
 from fsic.residualise.covariates.model import Model
 from fsic.residualise.covariates.scales import Columns, Data, clipped
@@ -86,6 +87,10 @@ class ModelFeatures:
         places = np.arange(len(self.columns(side)))
         return (places >= len(self.models[side].owners)) & (places < len(self.sides[side].columns))
 
+    def bias_shares(self, side: int) -> Floats:
+        """For each feature. The other side's misfit can follow only one contrast of a category."""
+        return np.asarray(np.bincount(self.models[side].owners)[self.columns(side)] ** -0.5)
+
     def kernels(self, side: int, rates: Floats) -> list[list[Kernel]]:
         places = range(len(self.sides[side].columns), len(self.columns(side)))
         return [*self.sides[side].kernels(rates), [Kernel(MODIFIED, j, j + 1) for j in places]]
@@ -115,10 +120,10 @@ class Models:
         self._side = lru_cache(max(KEPT_SIDE_ROWS // n, 2))(partial(_side, self._basis))
 
     def __call__(
-        self, data: Data, n_levels: tuple[int, ...], n_lines: int
+        self, data: Data, n_levels: tuple[int, ...], n_lines: int, groups: Indices | None
     ) -> tuple[ModelFeatures, Expansion]:
         """z has ``n_levels`` in each column, and its last ``n_lines`` enter only as lines."""
-        z = Keyed.of(data.z), n_levels, n_lines
+        z = Keyed.of(data.z), n_levels, n_lines, Keyed.of([] if groups is None else [groups])
         (x, f), (y, g) = (self._side(Keyed.of(columns), *z) for columns in (data.x, data.y))
         features = ModelFeatures(basis := self._basis(*z), (x, y))
         if len(basis) > MAX_KEPT_TERMS:
@@ -135,10 +140,10 @@ def kept_models(n: int) -> Models:
     return Models(n)
 
 
-def _basis(z: Keyed, n_levels: tuple[int, ...], n_lines: int) -> Basis:
+def _basis(z: Keyed, n_levels: tuple[int, ...], n_lines: int, groups: Keyed) -> Basis:
     first_line = len(z.columns) - n_lines
     covariates = [Covariate(v, j, n_levels[j], j >= first_line) for j, v in enumerate(z.columns)]
-    return Basis(covariates, z.columns)
+    return Basis(covariates, z.columns, *map(Clusters, groups.columns))
 
 
 def _side(basis_of: Callable[..., Basis], side: Keyed, *z: Any) -> tuple[SideFeatures, Floats]:

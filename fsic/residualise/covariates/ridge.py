@@ -42,7 +42,8 @@ class Ridge:
         priors = np.array(
             [STEP_PRIOR if any(f.is_step for f in t) else PRIOR_DF for t in self.terms]
         )
-        for remaining in range(updates, -1, -1):
+        # Subjects' effects show fully only once the terms that mimic them have shrunk.
+        for remaining in range(updates * (2 if basis.clusters else 1), -1, -1):
             diagonal = penalty[owners] + jitter
             root = inverse_root(gram, diagonal)
             slopes = (whitened := cross.T @ root.T) @ root
@@ -58,6 +59,9 @@ class Ridge:
                 blocks = (root.T @ root * diagonal) * (owners[:, None] == owners)
                 shares = np.add.reduceat(2 * kept - 1 + np.vecdot(blocks, blocks), self.starts) / df
                 ratios = (penalty * self.signal + 1e-9) / (count * df + priors)
+                if basis.clusters:
+                    left = responses - slopes.astype(np.float32) @ self.design
+                    ratios /= basis.design_effects(basis.clustering(self.terms), left)
                 is_clear = steps & (ratios > CLEAR_STEP * (1 - shares))
                 ceilings = np.where(is_clear, MAX_STEP_PENALTY, 1e3 * n)
                 penalty[1:] = np.minimum(penalty * _factors(ratios, shares), ceilings)[1:]

@@ -18,6 +18,8 @@ from fsic.residualise.covariates.terms import (
 from fsic.runtime.arrays import Floats, batches
 
 MAX_ROUNDS = 6
+#: A fit takes no further terms once it has so many smooth functions, as its time is their cube.
+MAX_FUNCTIONS = 400
 #: A round must raise twice the log likelihood of some response by this much, for another to follow.
 MIN_GAIN = 6.0
 #: A term that may only echo the best needs about this share of its score.
@@ -63,7 +65,8 @@ class Search:
         for _ in range(MAX_ROUNDS):
             penalties, known = fit.needed(), set(map(frozenset, fit.terms))
             # The functions that one round may add.
-            room = full = min(n / 3, 4 * n**0.5)
+            smooth = basis.sizes(t for t in penalties if not t or t[0].kind != "levels").sum()
+            room = full = min(n / 3, 4 * n**0.5, MAX_FUNCTIONS - smooth)
             for term, penalty in self._proposals(fit, penalties, is_thorough).items():
                 if room > 0 and frozenset(term) not in known:
                     known.add(frozenset(term))
@@ -147,6 +150,8 @@ def _products(basis: Basis, residuals: Floats, parents: list[Term]) -> dict[Term
     starts, ranks = sizes.cumsum() - sizes, np.maximum(RANK_SHARE * sizes, 1)
     sizes = sizes[:, None] * sizes
     means = np.add.reduceat(np.add.reduceat(chi2, starts), starts, axis=1) / sizes
+    clustering = basis.clustering(parents)
+    means /= basis.design_effects(np.outer(clustering, clustering), residuals)
     deviates, found = _deviates(means, count * ranks[:, None] * ranks), {}
     for i, j in np.argwhere((deviates > -HINT) & (sizes <= n / 4)).tolist():
         term = parents[i] + parents[j]
@@ -166,6 +171,10 @@ def _octaves(basis: Basis, residuals: Floats, graded: list[Covariate]) -> dict[T
     chi2 = np.square(sums @ BINNED_COSINES[: STOPS[count - 1]].T)
     chi2 = chi2.reshape(len(graded), len(residuals), -1).sum(axis=1)
     means = np.add.reduceat(chi2, starts, axis=1) / (sizes * (residuals.size / 2))
+    if basis.clusters:
+        for own, covariate in zip(means, graded, strict=True):
+            clustering = basis.clustering(covariate.cosines)
+            own[: len(clustering)] /= basis.design_effects(clustering, residuals)
     deviates = _deviates(means, len(residuals) * RANK_SHARE * sizes)
     return {
         graded[j].cosines[k]: float(deviates[j, k])

@@ -45,6 +45,9 @@ def step_terms(
     # Fine cosines hide most of each jump. Where they are needed, the regression is left to judge.
     is_rough = np.array([fit.roughness[covariate.key] > ROUGH_DF for covariate in graded])
     hurdles -= ROUGH_CHI2 * (is_rough[j] & np.array([*map(is_box, parents)])[i])[sources]
+    if basis.clusters:
+        clustering = basis.clusters.correlations(steps[: len(sources)])
+        hurdles *= basis.design_effects(clustering, residuals)
 
     # Only the part of a step that the fit does not span already can add to it.
     whitened, count = fit.spanned(steps), len(sources)

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from fsic.residualise.clusters import Clusters
 from fsic.residualise.covariates.scales import Columns, Scale, Values, is_category
 from fsic.runtime.arrays import Floats, Indices
 
@@ -103,8 +104,11 @@ class Index(Covariate):
 class Basis(dict[Term, Floats]):
     """Each term's functions on some rows, computed when first asked for."""
 
-    def __init__(self, covariates: Sequence[Covariate], z: Columns) -> None:
-        self.covariates, self.n = covariates, len(z[0])
+    def __init__(
+        self, covariates: Sequence[Covariate], z: Columns, clusters: Clusters | None = None
+    ) -> None:
+        self.covariates, self.n, self.clusters = covariates, len(z[0]), clusters
+        self._clustering: dict[Term, float] = {}
         self.coordinates = {c.key: c(values) for c, values in zip(covariates, z, strict=True)}
         self._sorted: dict[Key, tuple[Indices, Values]] = {}
         self[INTERCEPT] = np.ones((1, self.n), np.float32)
@@ -133,6 +137,21 @@ class Basis(dict[Term, Floats]):
 
     def sizes(self, terms: Iterable[Term]) -> Indices:
         return np.array([len(self[term]) for term in terms])
+
+    def clustering(self, terms: Iterable[Term]) -> Floats:
+        """For each term, its functions' mean correlation within subjects."""
+        for term in (terms := list(terms)):
+            if self.clusters and term not in self._clustering:
+                own = self.clusters.correlations(self[term]).mean() if term else 1
+                self._clustering[term] = float(own)
+        return np.array([self._clustering.get(term, 0) for term in terms])
+
+    def design_effects(self, clustering: Floats, residuals: Floats) -> Floats | float:
+        """Without these factors on their noise, terms of a subject's age would learn who it is."""
+        if self.clusters is None:
+            return 1.0
+        own = float(self.clusters.correlations(residuals).mean())
+        return self.clusters.design_effects(clustering, own)
 
     def radial_term(self, columns: Sequence[int]) -> Term:
         """Centred on some of these rows, and about as wide as the gaps between them."""
