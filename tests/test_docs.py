@@ -1,4 +1,4 @@
-"""The manual's examples and the notebooks run."""
+"""The manual's examples, those of release 0.1 and the notebooks run."""
 
 import re
 import subprocess
@@ -12,9 +12,10 @@ from nbclient import NotebookClient
 import fsic
 
 ROOT = Path(__file__).parent.parent
+FIRST_MANUAL = ROOT / "tests/data/manual-0.1.md"
 EXAMPLES = {
     page.name: blocks
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), FIRST_MANUAL]
     if (blocks := re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
 }
 

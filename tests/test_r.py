@@ -177,7 +177,8 @@ def test_ctrl_c_arrives_as_an_r_interrupt(library, route, tmp_path):
 
 
 def test_the_manuals_r_examples_run(library, tmp_path):
-    pages = (page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    paths = [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "tests/data/manual-0.1.md"]
+    pages = (page.read_text() for page in paths)
     blocks = [block for page in pages for block in re.findall(r"```r\n(.*?)```", page, re.DOTALL)]
     script = "\n".join(block for block in blocks if "install" not in block)
     (tmp_path / "examples.R").write_text(script.replace("library(fsic)", library))

@@ -15,7 +15,7 @@ from fsic.read.sample import MIN_ROWS, Sample, row_codes
 from fsic.read.stream import Stream
 from fsic.read.table import Table
 from fsic.resample.counted import CountedFlips
-from fsic.resample.flips import SeriesFlips, SignFlips
+from fsic.resample.flips import STRETCHES, SeriesFlips, SignFlips
 from fsic.resample.permutations import Permutations, StratifiedPermutations
 from fsic.resample.scheme import Scheme
 from fsic.resample.streamed import StreamedFlips
@@ -211,10 +211,7 @@ def _series(
         units, name = line.series, "whole series"
     else:
         length = max(3, round(n ** (1 / 3)))
-        units, name = (
-            line.series * (longest // length + 1) + line.steps // length,
-            "stretches of time",
-        )
+        units, name = line.series * (longest // length + 1) + line.steps // length, STRETCHES
     cycles = "".join(f", a cycle of {period:.4g} rows" for period in periods)
     hypothesis = f"the series are independent{'' if strata is None else ' within each stratum'}"
     scheme = SeriesFlips(n, held, units, name, lags=range(-lags, lags + 1))

@@ -88,7 +88,7 @@ class AdjustedFlips(SignFlips):
         )
         found = []
         for span in enumerate(products.spans):
-            seen = Scores.of(real, *span, self.n, variances)
+            seen = Scores.of(real, *span, self.n, variances, self.slack)
             flips = Scores.of(real._replace(products=wide.products), *span, self.n, variances)
             robust = np.minimum(np.abs(seen.robust), np.abs(flips.robust))
             found.append(seen._replace(sums=flips.sums, lacking=flips.lacking, robust=robust))

@@ -23,6 +23,8 @@ from fsic.runtime.workers import Workers
 
 #: The buckets' sums are kept from stage to stage, for as many lags as fit in so many values.
 KEPT_VALUES = 2**26
+#: The working variance suits prewhitened series, so a larger one there is mostly a link's doing.
+STRETCHES, STRETCH_SLACK = "stretches of time", 1.5
 SIGNS = np.array([-1, 1], dtype=np.float32)
 
 
@@ -53,6 +55,10 @@ class SignFlips(Scheme):
     def smallest_pvalue(self) -> float:  # type: ignore[override]
         return 0.5 ** min(self.n_units - 1, 2000)
 
+    @property
+    def slack(self) -> float:
+        return STRETCH_SLACK if self.unit_name == STRETCHES else 1.0
+
     def sampler(self, job: Job) -> Callable[[int], Draw]:
         products, count = cast(CrossProducts, job.products), min(self.n_units, BUCKETS)
         sides = products.x, products.y
@@ -74,14 +80,14 @@ class SignFlips(Scheme):
                 resampled = job.workers.map_seeded(partial(flipped, lag), tasks, job.rng)
                 found.append(np.concatenate([observed, *resampled]))
             lag = self.lags[int(np.argmax([statistics[0] for statistics in found]))]
-            _, _, totals, standardised, robust = map(list, zip(*scores(lag), strict=True))
+            _, _, totals, standardised, robust, _ = map(list, zip(*scores(lag), strict=True))
             return Draw(np.max(found, axis=0), totals, lag, standardised, robust)
 
         return draw
 
     def scores(self, job: Job, lag: int, variances: list[Floats]) -> list[Scores]:
         sums, spans = self.bucket_sums(job, lag), cast(CrossProducts, job.products).spans
-        return [Scores.of(sums, *span, self.n, variances) for span in enumerate(spans)]
+        return [Scores.of(sums, *span, self.n, variances, self.slack) for span in enumerate(spans)]
 
     def bucket_sums(self, job: Job, lag: int) -> BucketSums:
         """Units are shared out among the buckets, evenly and at random."""

@@ -12,6 +12,20 @@ from fsic.runtime.arrays import Floats, Mask
 MIN_VARIANCE = 0.7
 
 
+class Excess(NamedTuple):
+    """The buckets' variance about their mean, over what is allowed, is ``ratio - slope × total²``.
+
+    The working variance is far too small where subjects have slopes or rare values of their own.
+    Such sums would rule the data's statistic and every flip's alike, and hide any link.
+    """
+
+    ratio: Floats
+    slope: Floats
+
+    def studentised(self, totals: Floats) -> Floats:
+        return totals / np.sqrt(np.maximum(self.ratio - self.slope * np.square(totals), 1))
+
+
 class Scores(NamedTuple):
     """All but ``observed`` are scaled to the variance that exchangeable rows would give them."""
 
@@ -22,10 +36,17 @@ class Scores(NamedTuple):
     observed: Floats
     standardised: Floats
     robust: Floats
+    #: Where units have several rows.
+    excess: Excess | None = None
 
     @classmethod
-    def of(cls, sums: BucketSums, k: int, span: Span, n: int, variances: list[Floats]) -> Self:
-        """``variances`` are the features' own, as the null moments of n rows assume them."""
+    def of(
+        cls, sums: BucketSums, k: int, span: Span, n: int, variances: list[Floats], slack: float = 1
+    ) -> Self:
+        """``variances`` are the features' own, as the null moments of n rows assume them.
+
+        A sum is scaled down if its buckets show more than ``slack`` times its working variance.
+        """
         (a, b), sizes, count = span, sums.sizes[:, None], sums.sizes.sum()
         x, y = sums.x[:, a], sums.y[:, b]
         x_mean, y_mean = x.sum(axis=0) / count, y.sum(axis=0) / count
@@ -61,13 +82,18 @@ class Scores(NamedTuple):
         products *= np.float32(np.sqrt(sums.inflation)[:, None, None]) * np.float32(scale)
         observed = total * np.sqrt(assumed * n / (independent * count))
         totals = observed, total * scale, total * np.sqrt(assumed / np.maximum(working, robust))
-        return cls(products, *(part.astype(np.float32) for part in (lacking, *totals)))
+        lacking, observed, standardised, robust = (v.astype("f") for v in (lacking, *totals))
+        if not sums.pairs:
+            return cls(products, lacking, observed, standardised, robust)
+        parts = seen / working, shares @ shares / (assumed + 1e-30)
+        excess = Excess(*((part / slack).astype("f") for part in parts))
+        return cls(products, lacking, observed, excess.studentised(standardised), robust, excess)
 
     def flipped(self, signs: Floats, rng: np.random.Generator) -> Floats:
         products, is_lacking = np.tensordot(signs, self.sums, 1), self.lacking > 0
         noise = rng.standard_normal((len(signs), np.count_nonzero(is_lacking)), np.float32)
         products[:, is_lacking] += noise * self.lacking[is_lacking]
-        return products
+        return self.excess.studentised(products) if self.excess else products
 
 
 def _is_among_largest(values: Floats) -> Mask:

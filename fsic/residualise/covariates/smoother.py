@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fsic.residualise.covariates.ridge import JITTER, inverse_root
-from fsic.residualise.held import Held
+from fsic.residualise.held import STORED_VALUES, Held
 from fsic.residualise.strata import Strata
 from fsic.runtime.arrays import Features, Floats, Indices, Rows, on_host, slices
 from fsic.runtime.workers import Workers
@@ -37,7 +37,8 @@ class Smoother(Held):
 
     def whitened(self, rows: Rows) -> Floats:
         """Rows × functions, whose products with each other make the hat matrix."""
-        return self._whole[rows] if self.n <= BATCH_ROWS else self.design(rows) @ self._root.T
+        is_kept = self.n * len(self._root) <= STORED_VALUES
+        return self._whole[rows] if is_kept else self.design(rows) @ self._root.T
 
     @property
     def _batches(self) -> list[slice]:
@@ -45,7 +46,7 @@ class Smoother(Held):
 
     @cached_property
     def _whole(self) -> Floats:
-        return np.asarray(self.design(slice(0, self.n)) @ self._root.T)
+        return np.concatenate([self.design(rows) @ self._root.T for rows in self._batches])
 
     @cached_property
     def _root(self) -> Floats:
