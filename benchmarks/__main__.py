@@ -4,7 +4,16 @@ import sys
 import warnings
 from importlib import import_module
 
-QUICK = ("statistic", "default", "functions", "screening", "samples", "explorer", "r_routes")
+QUICK = (
+    "statistic",
+    "default",
+    "functions",
+    "screening",
+    "planning",
+    "samples",
+    "explorer",
+    "r_routes",
+)
 SLOW = (
     "devices",
     "scale",

@@ -62,6 +62,34 @@ def growth() -> None:
     table("Growth, with a clear dependence", "columns | 10⁴ values a side | 10⁵ | 10⁶ | 10⁷", rows)
 
 
+def waits() -> None:
+    """Calls that people wait for, each beside the plain test of two single columns."""
+
+    def row(n: int, d: int, design: str = "") -> list[str]:
+        def times(z: float, count: int, d: int, design: str) -> list[float]:
+            labels = np.random.default_rng(0).integers(2000, size=n)
+            options = {"progress": False} | ({design: labels} if design else {})
+            samples = ((normal(n, d, d, seed=seed, z=z), seed) for seed in range(count))
+            return [seconds(partial(fsic.nfsic_test, *s, rng=k, **options), 0) for s, k in samples]
+
+        count = 24 if n * d > 10**6 else 60
+        clear, null = times(2 * CLEAR, 5, d, design), times(0, count, d, design)
+        means = np.mean(clear), np.mean(null)
+        bases = plain.setdefault(n, means)
+        cells = (
+            f"{ms(ours)}, {ratio(base, ours)}" for ours, base in zip(means, bases, strict=True)
+        )
+        name = f"{n:,} × {d}" + f", 2,000 {design}" * bool(design)
+        return [name, *cells, ratio(np.median(null), means[1])]
+
+    plain: dict[int, tuple[float, float]] = {}
+    fsic.nfsic_test(*normal(1000, 2), strata=np.arange(1000) % 300)
+    cases = [(10**4, 1), (10**4, 5), (10**5, 1), (10**5, 1, "strata"), (10**5, 1, "groups")]
+    cases += [(10**6, 1), (10**6, 2), (10**6, 5), (10**6, 10)]
+    header = "rows × columns | dependent | independent | its mean over its median"
+    table("Time, and its ratio to one column's", header, (row(*case) for case in cases))
+
+
 def main() -> None:
     against_peers()
     against_xi()

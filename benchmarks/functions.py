@@ -4,6 +4,8 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,18 +75,6 @@ def locations() -> Iterator[Case]:
         yield Case(f"`optimize_locations`, {n:,} rows", ours, theirs, "plain autograd")
 
 
-def planning() -> Iterator[Case]:
-    problem = partial(fsic.datasets.gaussian_sign, dx=3)
-    for n in (100, 1000):
-        peer = peers.fastest(*problem(n))[1]
-
-        def loop(n: int = n, peer: str = peer) -> Any:
-            return [peers.APPROXIMATE[peer](*problem(n)) for _ in range(40)]
-
-        ours = partial(fsic.power, problem, n, trials=40)
-        yield Case(f"`power`, 40 trials of {n:,} rows", ours, loop, f"a loop over {peer}")
-
-
 def cold_start() -> Iterator[Case]:
     def run(imports: str, test: str) -> Callable[[], Any]:
         code = (
@@ -99,17 +89,19 @@ def cold_start() -> Iterator[Case]:
     yield Case("import and a first test, 1,000 rows", ours, theirs, "Dcorr")
 
 
-def without_a_peer() -> dict[str, Callable[[], Any]]:
+def without_a_peer(folder: Path) -> dict[str, Callable[[], Any]]:
     (x, y), survey = fsic.datasets.sinusoid(1000, omega=2, rng=0), fsic.datasets.anes96()
     result, screened = fsic.nfsic_test(x, y), fsic.screen(survey)
+    halves = (half for _, half in survey.drop(columns="vote").groupby(survey.vote))
     curve = fsic.power(fsic.datasets.sinusoid, [50, 100], trials=5)
     return {
         "a test with its `locations`, 1,000 rows": lambda: fsic.nfsic_test(x, y).locations,
-        "`sample_size`, 50 trials": partial(fsic.sample_size, fsic.datasets.sinusoid, trials=50),
         "`Result.plot`": lambda: result.plot().figure.canvas.draw(),
         "`Power.plot`": lambda: curve.plot().figure.canvas.draw(),
         "`plot_screen`": lambda: fsic.plot_screen(screened).figure.canvas.draw(),
         "`ScreenExplorer`, 944 rows of 10 columns": partial(fsic.widgets.ScreenExplorer, survey),
+        "`TwoSampleExplorer`, the same rows": partial(fsic.widgets.TwoSampleExplorer, *halves),
+        "`report`, the same table": partial(fsic.report, survey, path=folder / "report.html"),
         "`Playground`": fsic.widgets.Playground,
     }
 
@@ -117,9 +109,10 @@ def without_a_peer() -> dict[str, Callable[[], Any]]:
 def main() -> None:
     rows = (
         (case.name, *versus(seconds(case.ours, 1.5), seconds(case.theirs)), case.peer)
-        for cases in (designs, baselines, locations, planning, cold_start)
+        for cases in (designs, baselines, locations, cold_start)
         for case in cases()
     )
     table("Other functions", "call | fsic | peer | ratio | the peer", rows)
-    others = without_a_peer().items()
-    table("Without a peer", "call | fsic", ((name, ms(seconds(call))) for name, call in others))
+    with TemporaryDirectory() as folder:
+        others = without_a_peer(Path(folder)).items()
+        table("Without a peer", "call | fsic", ((name, ms(seconds(call))) for name, call in others))

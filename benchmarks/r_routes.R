@@ -21,6 +21,7 @@ small <- frames(100, 1)
 middle <- frames(1000, 3)
 large <- frames(4000, 10)
 huge <- frames(1e6, 10)
+wide <- frames(1000, 20)$x
 mixed <- data.frame(city = letters[ceiling(8 * middle$x$V2)], day = .Date(999 * middle$x$V1))
 grDevices::pdf(NULL)
 
@@ -38,7 +39,17 @@ calls <- list(
   "`nystrom_hsic_test`, 1,000 × 3" = alist(nystrom_hsic_test(middle$x, middle$y), do.call(dcov, middle)),
   "`rff_hsic_test`, 1,000 × 3" = alist(rff_hsic_test(middle$x, middle$y), do.call(dcov, middle)),
   "`rdc_test`, 1,000 × 3" = alist(rdc_test(middle$x, middle$y), do.call(dcov, middle)),
-  "`fsic_screen`, 1,000 × 3" = alist(fsic_screen(middle$x), all_pairs(middle$x)),
+  "`fsic_screen`, 1,000 × 20" = alist(fsic_screen(wide), all_pairs(wide)),
+  "`nfsic_test` with `given`, 1,000 × 3" = alist(
+    nfsic_test(middle$x[1], middle$y[1], given = middle$x[-1]),
+    energy::pdcov.test(middle$x[[1]], middle$y[[1]], as.matrix(middle$x[-1]), R = 199)
+  ),
+  "`two_sample_test`, 2,000 × 3" = alist(
+    two_sample_test(middle$x, middle$y),
+    energy::eqdist.etest(as.matrix(rbind(middle$x, middle$y)), c(1000, 1000), R = 199)
+  ),
+  "`fsic_select`, 1,000 × 20" = alist(fsic_select(wide, middle$y[[1]])),
+  "`fsic_indep_test`, 1,000 rows given 2" = alist(fsic_indep_test(1, 2, 3:4, wide)),
   "`fsic_power`, 10 trials of 200 rows" = alist(fsic_power("rotation", n = 200, trials = 10), trials()),
   "`fsic_sample_size`, 50 trials" = alist(fsic_sample_size("sinusoid", trials = 50)),
   "a test and its `plot`, 1,000 × 3" = alist(plot(nfsic_test(middle$x, middle$y)))

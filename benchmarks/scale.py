@@ -76,16 +76,15 @@ def hyppo_on_video() -> float:
     return seconds(partial(Dcorr().test, clips, words.toarray() * 1.0))
 
 
-def cluster_case(n: int, workers: int) -> tuple[str, ...]:
-    import dask
+def cluster_case(n: int, workers: int, link: float) -> tuple[str, ...]:
+    """On Dask's default settings. A link of 2 is borderline."""
     import dask.array as da
     from dask.distributed import Client, LocalCluster
 
     rows = da.random.default_rng(0).normal(size=(n, 4), chunks=(500_000, 4))
-    x, y = rows[:, :2], rows[:, 2:] + 0.01 * rows[:, :2] ** 2
+    x, y = rows[:, :2], rows[:, 2:] + link / n**0.5 * rows[:, :2] ** 2
     options = {"threads_per_worker": 1, "memory_limit": "1GB", "dashboard_address": None}
     with (
-        dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}),
         LocalCluster(n_workers=workers, host="127.0.0.1", **options) as cluster,
         Client(cluster) as client,
     ):
@@ -112,7 +111,7 @@ def in_memory() -> None:
 
 
 def on_a_cluster() -> None:
-    rows = (cluster_case(*case) for case in ((10**7, 1), (10**7, 2), (10**8, 2)))
+    rows = (cluster_case(*case) for case in ((10**7, 1, 100), (10**7, 2, 100), (10**8, 2, 2)))
     table("Dask", "rows × columns a side | workers | time | a worker's peak memory | p-value", rows)
 
 

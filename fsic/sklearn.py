@@ -10,6 +10,7 @@ from fsic.runtime.arrays import Mask, Seed
 from fsic.runtime.checks import needs_extra
 
 with needs_extra("sklearn", "fsic.sklearn"):
+    from joblib import effective_n_jobs
     from sklearn.base import BaseEstimator
     from sklearn.feature_selection import SelectorMixin
     from sklearn.utils import Tags
@@ -31,7 +32,7 @@ class Selector(SelectorMixin, BaseEstimator):
     random_state
         A seed or a NumPy generator, for repeatable results.
     n_jobs
-        The number of threads. None is one, and -1 is one per core.
+        The number of threads, as scikit-learn counts them: None is one, and -1 is one per core.
 
     Attributes
     ----------
@@ -74,7 +75,7 @@ class Selector(SelectorMixin, BaseEstimator):
             max_columns=self.max_columns,
             groups=groups,
             rng=self.random_state,
-            workers=self.n_jobs or 1,
+            workers=effective_n_jobs(self.n_jobs),
             progress=False,
         )
         self.support_, self.pvalues_ = found.support, found.pvalues

@@ -102,3 +102,19 @@ def test_too_few_rows_remove_no_edge_and_a_constant_has_none(table):
 def test_neither_library_loads_with_fsic():
     code = "import sys, fsic.causal; assert not {'causallearn', 'pgmpy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_cache_file_serves_only_the_same_test_of_the_same_table(rng, tmp_path):
+    def pvalue(data, method):
+        test = CIT(data, method, cache_path=str(tmp_path / "cache.json"))
+        found, test.last_time_cache_saved = test(0, 1), 0
+        test.save_to_local_cache()
+        return found
+
+    fsic.causal.register()
+    curved = np.linspace(-1, 1, 1000)[rng.permutation(1000), None] ** [1, 2]
+    shuffled = curved.copy()
+    rng.shuffle(shuffled[10:-10, 1])
+    assert pvalue(curved, "fisherz") > 0.9
+    assert pvalue(curved, "fsic") < 1e-10
+    assert pvalue(shuffled, "fsic") > 0.001

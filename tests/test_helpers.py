@@ -32,11 +32,13 @@ def eager(monkeypatch):
     monkeypatch.setattr(helpers, "MIN_SECONDS", 1e-9)
 
 
-def process_id(parent, refuses=False):
+def process_id(parent, refuses=False, dies=False):
     if os.getpid() == parent:
         time.sleep(0.1)
+    elif dies:
+        os._exit(1)
     elif refuses:
-        raise OSError("refused")
+        raise ValueError("refused")
     return os.getpid()
 
 
@@ -54,9 +56,13 @@ def test_a_helper_takes_the_last_tasks_and_then_ends(eager):
 
 
 def test_a_helpers_error_is_raised_here(eager):
-    with pytest.raises(OSError, match="refused"):
+    with pytest.raises(ValueError, match="refused"):
         process_ids(8, refuses=True)
     assert not multiprocessing.active_children()
+
+
+def test_the_tasks_of_a_helper_that_dies_are_done_here(eager):
+    assert all(process_ids(8, dies=True))
 
 
 def test_a_daemon_works_alone():

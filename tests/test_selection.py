@@ -138,3 +138,8 @@ def test_the_selector_works_under_cross_validation():
     model = make_pipeline(fsic.sklearn.Selector(random_state=0), LogisticRegression())
     alone = cross_val_score(LogisticRegression(), x, y, cv=3).mean()
     assert cross_val_score(model, x, y, cv=3).mean() > alone + 0.03
+
+
+def test_n_jobs_counts_as_in_scikit_learn(rng):
+    x = rng.normal(size=(100, 3))
+    assert fsic.sklearn.Selector(n_jobs=-2, random_state=0).fit(x, x[:, 1] ** 2).support_[1]

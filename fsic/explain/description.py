@@ -118,8 +118,9 @@ class Description:
 
     def _effects(self) -> Iterator[Effect]:
         relevance, pattern = self._relevance, self.pattern
-        places = (range(min(len(columns), SINGLE_STARTS)) for columns in self.leading.sides)
-        yield from (self._effect_of_pair(i, j) for i, j in product(*places))
+        across, up = (range(len(columns)) for columns in self.leading.sides)
+        most = None if min(len(across), len(up)) == 1 else SINGLE_STARTS
+        yield from (self._effect_of_pair(i, j) for i, j in product(across[:most], up[:most]))
         if pattern and not pattern.is_fitted:
             yield pattern_effect(pattern, relevance.leading(self.rows), self.pvalue)
         if len(self.rows.x) == len(self.rows.y) == 1:

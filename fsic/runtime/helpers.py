@@ -6,7 +6,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -28,19 +28,33 @@ def shared_out(
         spent = time.monotonic() - started
         if spent > TRIAL_SECONDS and not multiprocessing.current_process().daemon:
             count = min(int(spent / (place + 1) * len(left) / MIN_SECONDS), max_helpers)
-    if not left:
-        return
+    pending: dict[Future[Answer], int] = {}
+    try:
+        yield from _side_by_side(function, tasks, left, pending, count) if left else ()
+    except (OSError, BrokenExecutor):  # as where a host allows no further processes
+        yield from ((place, function(tasks[place])) for place in [*left, *pending.values()])
+
+
+def _side_by_side(
+    function: Callable[[Task], Answer],
+    tasks: Sequence[Task],
+    left: deque[int],
+    pending: dict[Future[Answer], int],
+    count: int,
+) -> Iterator[tuple[int, Answer]]:
+    """A task is ``left`` or ``pending`` until it has an answer."""
     with _helpers(count) as helpers:
-        pending: dict[Future[Answer], int] = {}
         while left or pending:
             # A helper has its next task at hand, unless this process would be done with it sooner.
             while len(pending) < min(2 * count + 1, len(left) - 1):
-                place = left.pop()
-                pending[helpers.submit(function, tasks[place])] = place
+                future = helpers.submit(function, tasks[left[-1]])
+                pending[future] = left.pop()
             if left:
-                yield (place := left.popleft()), function(tasks[place])
+                answer = function(tasks[left[0]])
+                yield left.popleft(), answer
             for future in wait(pending, 0 if left else None, FIRST_COMPLETED).done:
-                yield pending.pop(future), future.result()
+                answer = future.result()
+                yield pending.pop(future), answer
 
 
 @contextmanager
