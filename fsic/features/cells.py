@@ -11,7 +11,7 @@ from fsic.features.margins import Codes, Margin
 from fsic.runtime.arrays import Features, Floats, Indices, batches
 
 #: A table pays from so many rows for each cell, and may hold so many values.
-MIN_ROWS_PER_CELL, MAX_VALUES = 2, 2**25
+MIN_ROWS_PER_CELL, MAX_VALUES = 3, 2**25
 
 
 class Cells(NamedTuple):
