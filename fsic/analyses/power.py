@@ -120,7 +120,7 @@ def power(
     rng, progress
         As for `nfsic_test`.
     workers
-        A number of threads, a ``concurrent.futures`` executor or a Dask client.
+        The number of cores to use, a ``concurrent.futures`` executor or a Dask client.
     **test_options
         Passed on to ``test``. With pilot data, the rows of ``given`` are subsampled too.
 

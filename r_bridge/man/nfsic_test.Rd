@@ -61,7 +61,7 @@ nfsic_test(x, ...)
     answer is plain.}
   \item{\code{seed}}{A whole number. By default it is drawn from R's generator, so
     \code{\link{set.seed}} makes the result repeatable.}
-  \item{\code{workers}}{The number of threads; by default one per core.}
+  \item{\code{workers}}{The number of cores to use; by default all.}
   \item{\code{progress}}{Whether long calls show a progress bar in a terminal.}
   }}
 }
