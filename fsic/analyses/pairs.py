@@ -1,28 +1,21 @@
 """A screen's pairs, batched for the driver."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, compress
 from operator import call
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fsic.analyses import adjustment
-from fsic.analyses.columns import binned
-from fsic.analyses.correlation import spearman
+from fsic.analyses.adjustment import adjusted
+from fsic.analyses.pair import DESCRIBED, PairResult, Task, described, prepared, result_of
 from fsic.analyses.shared import MIN_RESAMPLES, shared_null, under_shared_null
-from fsic.engine.design import Design, design_of
-from fsic.engine.driver import MultiscaleTest, Observed
+from fsic.engine.driver import MultiscaleTest
 from fsic.engine.options import Options
-from fsic.engine.result import listed
-from fsic.explain.description import Description
-from fsic.explain.observations import Observations
 from fsic.features.margins import Codes
-from fsic.read.inspection import obstacle
-from fsic.read.sample import Sample, paired
 from fsic.read.table import Table
 from fsic.resample.pvalue import CERTAIN, Stopping
 from fsic.runtime.arrays import Floats, batches, slices, subsample
@@ -32,9 +25,7 @@ from fsic.runtime.workers import THREADED_ROWS, Workers
 SHARED = 8
 #: A shared null's resamples: for each pair, and at most.
 PAIR_RESAMPLES, MAX_RESAMPLES = 8, 2**15
-#: A pair's region is sought if its own p-value is this small: no other is a discovery.
-DESCRIBED = 0.05
-#: Under a shared null that would take longer than the test, so most wait for the adjustment.
+#: Under a shared null a region takes longer than the test. Larger p-values wait for the adjustment.
 DESCRIBED_EARLY = 1e-3
 #: About the size of one pair's products, which bounds a batch of short columns.
 PAIR_VALUES = 4096
@@ -48,30 +39,6 @@ ABUNDANT_STOPPING = Stopping(((1, 0.0), (32, 0.15), (512, 0.0)))
 ABUNDANT, PILOT_PAIRS, MIN_PAIRS = 4, 16, 128
 
 Pair: TypeAlias = tuple[int, int]
-
-
-class PairResult(NamedTuple):
-    n: int
-    statistic: float = np.nan
-    component_statistic: float = np.nan
-    effect_size: float = np.nan
-    effect_low: float = np.nan
-    effect_high: float = np.nan
-    pvalue: float = np.nan
-    #: Spearman's, where both columns have an order, and its p-value under the same design.
-    correlation: float = np.nan
-    correlation_pvalue: float = np.nan
-    lag: int = 0
-    where: str | None = None
-    direction: str | None = None
-    note: str | None = None
-
-
-class Task(NamedTuple):
-    #: Codes, or else tables.
-    x: Any
-    y: Any
-    seed: list[int]
 
 
 class Batch(NamedTuple):
@@ -139,7 +106,7 @@ def _task(tables: dict[int, Table], codes: dict[int, Codes], seed: int, pair: Pa
 def _links_abound(pairs: Sequence[Pair], task: Callable[[Pair], Task], options: Options) -> bool:
     rng, pool, certain = np.random.default_rng(options.seed), Workers(1), 0
     for k in subsample(len(pairs), PILOT_PAIRS, rng):
-        if isinstance(test := _prepared(task(pairs[k]), options, rng, pool), MultiscaleTest):
+        if isinstance(test := prepared(task(pairs[k]), options, rng, pool), MultiscaleTest):
             certain += test.run(rng, pool, Stopping(STOPPING.stages[:1]))[0].value <= CERTAIN
     return certain >= ABUNDANT
 
@@ -149,89 +116,27 @@ def _test_alike(null: Floats, pairs: list[tuple[Codes, Codes]], seed: int) -> li
     with Workers(1):
         # A search's p-value within the reach of resamples would survive no adjustment.
         tests = under_shared_null(null, pairs, rng, Stopping(search_resamples=0))
-        return [_result(*found, rng, DESCRIBED_EARLY) for found in tests]
+        return [result_of(*found, rng, DESCRIBED_EARLY) for found in tests]
 
 
 def _test_each(tasks: list[Task], options: Options, stopping: Stopping) -> list[PairResult]:
     def result(task: Task) -> PairResult:
         rng = np.random.default_rng(task.seed)
-        if isinstance(test := _prepared(task, options, rng, pool), PairResult):
+        if isinstance(test := prepared(task, options, rng, pool), PairResult):
             return test
         pvalue, seen = test.run(rng, pool, stopping)
-        return _result(test, seen, pvalue.value, rng, DESCRIBED)
+        return result_of(test, seen, pvalue.value, rng, DESCRIBED)
 
     with Workers(1) as pool:
         return list(pool.map(result, tasks))
-
-
-def _prepared(
-    task: Task, options: Options, rng: np.random.Generator, pool: Workers
-) -> MultiscaleTest | PairResult:
-    """The pair's test, or a result that says why it has none."""
-    if isinstance(task.x, Codes):
-        return MultiscaleTest.of_codes(task.x, task.y, Design.exchangeable(task.x.n), rng, pool)
-    try:
-        sample, design = _read(task.x, task.y, options, rng, pool)
-    except ValueError as error:  # the whole table passed these checks, but this pair does not
-        return PairResult(0, note=str(error))
-    sides = zip((sample.x, sample.y), design.determined, strict=True)
-    if labels := tuple(own[0] for table, own in sides if len(own) == len(table.columns)):
-        return PairResult(design.n, pvalue=1.0, note=f"given all but determines {listed(labels)}")
-    return MultiscaleTest.of(sample, design, rng, pool)
-
-
-def _read(
-    x: Table, y: Table, options: Options, rng: np.random.Generator, pool: Workers
-) -> tuple[Sample, Design]:
-    """Just as the pair's own test would."""
-    sample = paired({"x": x, "y": y} | options.others, options.nan_policy, options.serial)
-    sample, design = design_of(sample, options.serial, options.lags, options.periods)
-    sample = sample.varying() or sample  # a number with gaps may vary only in those
-    for table in (sample.x, sample.y):
-        if reason := obstacle(table, column := table.columns[0]):
-            raise ValueError(f"{column.name} {reason} in the rows of this pair")
-    if options.given is None:
-        return sample, design
-    from fsic.engine.given import adjusted  # loads SciPy
-
-    return sample, adjusted(sample, design, rng, pool, options.models)
-
-
-def _result(
-    test: MultiscaleTest, seen: Observed, pvalue: float, rng: np.random.Generator, described: float
-) -> PairResult:
-    rows = test.design.observations(seen.lag)(*map(binned, test.codes))
-    found, component = (
-        Description(rows, pvalue, pattern=seen.pattern),
-        test.statistic.nfsic(seen.leading),
-    )
-    numbers = seen.statistic, component, found.effect.size, *found.effect.interval(), pvalue
-    result = PairResult(test.design.n, *numbers, *spearman(test, seen.lag, rng), seen.lag)
-    is_described = pvalue <= (DESCRIBED if seen.pattern else described)
-    return _with_words(result, found, test.design.adjusted) if is_described else result
-
-
-def _with_words(
-    result: PairResult, found: Description, adjusted: Sequence[Hashable] = ()
-) -> PairResult:
-    if not found.region:
-        return result
-    return result._replace(where=found.region.in_words(adjusted), direction=found.direction)
 
 
 def _described_late(
     results: dict[Pair, PairResult], codes: dict[int, Codes], adjust: str, pool: Workers
 ) -> dict[Pair, PairResult]:
     """The discoveries that still lack their words."""
-    is_found = (
-        adjustment.adjusted(np.array([r.pvalue for r in results.values()]), adjust) <= DESCRIBED
-    )
+    is_found = adjusted(np.array([r.pvalue for r in results.values()]), adjust) <= DESCRIBED
     found = compress(results.items(), is_found)
     late = [(i, j) for (i, j), r in found if not r.where and i in codes and j in codes]
     tasks = [(results[i, j], codes[i], codes[j]) for i, j in late]
-    return dict(zip(late, pool.spread(_described, tasks), strict=True))
-
-
-def _described(task: tuple[PairResult, Codes, Codes]) -> PairResult:
-    result, x, y = task
-    return _with_words(result, Description(Observations(binned(x), binned(y)), result.pvalue))
+    return dict(zip(late, pool.spread(described, tasks), strict=True))

@@ -6,7 +6,8 @@ import numpy as np
 
 from fsic.analyses.adjustment import adjusted
 from fsic.analyses.columns import encoded_columns
-from fsic.analyses.pairs import DESCRIBED, PairResult, results_of
+from fsic.analyses.pair import DESCRIBED, PairResult
+from fsic.analyses.pairs import results_of
 from fsic.analyses.plan import TARGET, Plan, plan_screen
 from fsic.engine.options import Options, Period
 from fsic.read.inspection import CONSTANT, is_autocorrelated, obstacle, warn_of_row_order

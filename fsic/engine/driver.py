@@ -167,10 +167,8 @@ class MultiscaleTest:
         values = self.statistic.components.values(products)
         statistics = self.statistic.of_values(values)
         ranks = rank_pvalues(statistics, null).tolist()
-        for k, (rank, leading) in enumerate(
-            zip(ranks, self.statistic.leading(values), strict=True)
-        ):
-            pvalue = bounded(rank, len(null), partial(self.statistic.tail_bound, leading))
+        for k, leading in enumerate(self.statistic.leading(values)):
+            pvalue = bounded(ranks[k], len(null), partial(self.statistic.tail_bound, leading))
             yield pvalue, Observed(statistics[k], [span[k : k + 1] for span in products], leading)
 
     def draw(self, count: int, rng: np.random.Generator, workers: Workers) -> Draw:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import PicklingError
 from typing import TypeVar
 
 Task = TypeVar("Task")
@@ -31,7 +32,7 @@ def shared_out(
     pending: dict[Future[Answer], int] = {}
     try:
         yield from _side_by_side(function, tasks, left, pending, count) if left else ()
-    except (OSError, BrokenExecutor):  # as where a host allows no further processes
+    except (OSError, BrokenExecutor, PicklingError):  # as where a host allows no other processes
         yield from ((place, function(tasks[place])) for place in [*left, *pending.values()])
 
 
