@@ -16,12 +16,12 @@ from fsic.engine.study import study_of
 from fsic.read.containers import read
 from fsic.read.sample import check_missing
 from fsic.read.table import Table
-from fsic.resample.pvalue import Stopping
+from fsic.resample.pvalue import BOUND_ONLY, Stopping
 from fsic.residualise.covariates.pair import Models
 from fsic.runtime.checks import DataWarning, warn
 
 #: A search only compares p-values with its α, so those well above 0.05 get few resamples.
-STOPPING = Stopping(((1, 0.0), (32, 0.15), (256, 0.07), (2048, 0.0)))
+STOPPING = Stopping((BOUND_ONLY, (32, 0.15), (256, 0.07), (2048, 0.0)))
 #: Warnings are caught for the whole process, and pgmpy tests on several threads.
 _one_at_a_time = threading.Lock()
 

@@ -17,7 +17,7 @@ from fsic.engine.driver import MultiscaleTest
 from fsic.engine.options import Options
 from fsic.features.margins import Codes
 from fsic.read.table import Table
-from fsic.resample.pvalue import CERTAIN, Stopping
+from fsic.resample.pvalue import BOUND_ONLY, CERTAIN, Stopping
 from fsic.runtime.arrays import Floats, batches, slices, subsample
 from fsic.runtime.workers import THREADED_ROWS, Workers
 
@@ -32,9 +32,9 @@ PAIR_VALUES = 4096
 #: A batch of other pairs crosses so many columns with as many, and so uses each several times.
 TILE = 4
 #: Only small p-values survive the adjustment, so the resamples go to those.
-STOPPING = Stopping(((1, 0.0), (32, 0.15), (256, 0.06), (2048, 0.0)))
+STOPPING = Stopping((BOUND_ONLY, (32, 0.15), (256, 0.06), (2048, 0.0)))
 #: Where links abound, the false discovery rate needs no tiny p-values.
-ABUNDANT_STOPPING = Stopping(((1, 0.0), (32, 0.15), (512, 0.0)))
+ABUNDANT_STOPPING = Stopping((BOUND_ONLY, (32, 0.15), (512, 0.0)))
 #: They abound if so many of so many pairs, drawn from at least so many, are certain.
 ABUNDANT, PILOT_PAIRS, MIN_PAIRS = 4, 16, 128
 
@@ -75,8 +75,8 @@ def results_of(
         options = replace(options, models=Models(n))
     task = partial(_task, tables, codes, options.seed)
     may_abound = adjust in ("bh", "fdr") and len(alone) >= MIN_PAIRS
-    if may_abound and _links_abound(pairs, task, options):
-        stopping = ABUNDANT_STOPPING.unless(options.n_resamples)
+    if may_abound and options.n_resamples is None and _links_abound(pairs, task, options):
+        stopping = ABUNDANT_STOPPING
     else:
         stopping = STOPPING.unless(options.n_resamples)
     alone.sort(key=lambda pair: (pair[0] // TILE, pair[1] // TILE))
@@ -107,7 +107,7 @@ def _links_abound(pairs: Sequence[Pair], task: Callable[[Pair], Task], options: 
     rng, pool, certain = np.random.default_rng(options.seed), Workers(1), 0
     for k in subsample(len(pairs), PILOT_PAIRS, rng):
         if isinstance(test := prepared(task(pairs[k]), options, rng, pool), MultiscaleTest):
-            certain += test.run(rng, pool, Stopping(STOPPING.stages[:1]))[0].value <= CERTAIN
+            certain += test.run(rng, pool, Stopping((BOUND_ONLY,)))[0].value <= CERTAIN
     return certain >= ABUNDANT
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from fsic.read.sample import NAN_POLICIES
-from fsic.resample.pvalue import Stopping
+from fsic.resample.pvalue import STOPPING, Stopping
 from fsic.runtime.arrays import Seed
 from fsic.runtime.checks import check_choice, check_count, check_flag, resolve_seed
 
@@ -69,7 +69,7 @@ class Options:
 
     @property
     def stopping(self) -> Stopping:
-        return Stopping().unless(self.n_resamples)
+        return STOPPING.unless(self.n_resamples)
 
     @property
     def is_exchangeable(self) -> bool:

@@ -14,7 +14,7 @@ from fsic.engine.sides import encoded, sides_of
 from fsic.engine.study import Study
 from fsic.features.blocks import Block, Side
 from fsic.features.margins import Codes
-from fsic.resample.pvalue import CERTAIN, STAGES, PValue, Stopping
+from fsic.resample.pvalue import BOUND_ONLY, CERTAIN, STAGES, PValue, Stopping
 from fsic.runtime.arrays import subsample, take_rows
 
 #: From so many rows, all kernels are first tried on so many.
@@ -49,7 +49,7 @@ def _chosen(codes: tuple[Codes, Codes], sides: tuple[Side, Side], study: Study) 
     rows = subsample(codes[0].n, PILOT_ROWS, rng)
     x, y = (replace(side, matrix=take_rows(side.matrix, rows)) for side in codes)
     pilot = MultiscaleTest.of_sides((x, y), sides, Design.exchangeable(len(rows)), rng, workers)
-    leading = pilot.resampled(rng, workers, Stopping(((1, 0.0),)))[1].leading
+    leading = pilot.resampled(rng, workers, Stopping((BOUND_ONLY,)))[1].leading
     best = leading.components[leading.logs > np.maximum(MIN_LOG, leading.logs[0] - MAX_BEHIND)]
     components, blocks = pilot.statistic.components, {side.blocks[0] for side in sides}
     for side, kernels in ((components.x, components.i), (components.y, components.j)):

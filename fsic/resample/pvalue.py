@@ -10,6 +10,8 @@ from fsic.resample.scheme import Draw, Job, Scheme, Stages
 from fsic.runtime.arrays import Floats
 
 STAGES: Stages = ((32, 0.25), (256, 0.11), (2048, 0.0))
+#: A stage of the data alone, in which only the tail bound can speak.
+BOUND_ONLY = (1, 0.0)
 #: A tail bound this small makes further resampling pointless.
 DECISIVE = 1e-3
 #: One this small needs no resamples to vouch for it, where a test may start without any.
